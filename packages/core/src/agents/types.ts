@@ -8,6 +8,8 @@ export interface DialogOption {
   number: number;
   label: string;
   selected: boolean;
+  /** The description drawn beside or under the label. */
+  detail?: string;
 }
 
 export interface Dialog {
@@ -30,6 +32,10 @@ export interface ScreenMessage {
   role: "user" | "assistant" | "tool" | "unknown";
   /** As drawn and wrapped, without the gutter. */
   rows: string[];
+  /** Its top has scrolled off the screen. */
+  cut?: boolean;
+  /** The agent's timing row follows it, so it was the last of a finished turn. */
+  endsTurn?: boolean;
 }
 
 export interface Screen {
@@ -52,6 +58,7 @@ export interface Screen {
   stop: Stop | null;
   /** The agent's complaint about the last input, such as an unknown slash command. */
   notice: string | null;
+  /** How much of the context is used, where the agent draws that. */
   contextPercent: number | null;
   width: number;
 }
@@ -91,7 +98,7 @@ export interface Agent {
   mention(path: string): string;
   /** Whether a draft is only the token that the agent draws in place of a large paste. */
   isPasteToken(draft: string): boolean;
-  /** The key presses that pick an option. */
+  /** The key presses that pick an option. None while the dialog lacks the focus, as with a draft under it. */
   chooseKeys(dialog: Dialog, option: DialogOption): string[];
   /** Reads `pane.read` with source `visible` and format `ansi`. */
   readScreen(ansi: string): Screen;
