@@ -6,10 +6,10 @@ import type { Agent } from "./types";
 
 const GRAMMAR: Grammar = {
   switches: words(`-c --continue -r --resume -p --print --no-session -nt --no-tools -nbt --no-builtin-tools
-    -ne --no-extensions -ns --no-skills -np --no-prompt-templates --no-themes -nc --no-context-files --verbose
+    -ne --no-extensions --no-mcp -ns --no-skills -np --no-prompt-templates --no-themes -nc --no-context-files --verbose
     --offline -a --approve -na --no-approve`),
   single: words(`--provider --model --api-key --system-prompt --append-system-prompt --mode --session --session-id
-    --fork --session-dir -n --name --models -t --tools -xt --exclude-tools --thinking -e --extension --skill
+    --fork --session-dir --agent-dir -n --name --models -t --tools -xt --exclude-tools --thinking -e --extension --skill
     --prompt-template --theme --use-theme --tui-mode --export`),
   optional: [],
   variadic: [],

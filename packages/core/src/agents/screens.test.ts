@@ -30,3 +30,44 @@ describe("every recorded screen is read as its index says", () => {
     if (["empty", "draft"].includes(entry.composer)) expect(screen.width).toBe(entry.width);
   });
 });
+
+describe("dialogs", () => {
+  test.each([
+    ["claude/permission-gate", "permission", "touch made.txt\nDo you want to proceed?", "No", ["4"]],
+    ["claude/permission-gate-after-paste", "permission", "touch m3.txt", "No", []],
+    ["claude/question-widget", "question", "Which database?", "SQLite", ["down", "enter"]],
+    ["claude/model-picker", "other", "Select model", "Fable", ["down", "down", "enter"]],
+    ["claude/wall-trust", "trust", "/home/user/proj", "Yes, I trust this folder", ["down", "enter"]],
+    ["claude/wall-api-key", "api_key", "use this API key?", "Yes", ["up", "enter"]],
+    ["claude/wall-bypass", "bypass", "WARNING", "No, exit", ["enter"]],
+    ["codex/permission-gate", "permission", "$ touch made.txt", "Yes, proceed (y)", ["enter"]],
+    ["codex/question-widget", "question", "Which database?", "SQLite", ["down", "enter"]],
+    ["codex/wall-trust", "trust", "Trust this folder?", "Trust and continue", ["enter"]],
+    ["codex/wall-login", "login", "Sign in", "Sign in another way", ["down", "down", "enter"]],
+    ["codex/wall-hooks-review", "hooks", "1 hook is new", "Trust all and continue", ["down", "enter"]],
+  ])("%s", (name, kind, words, label, keys) => {
+    const { dialog } = read(name);
+    expect(dialog.kind).toBe(kind);
+    expect(dialog.question).toContain(words);
+    expect(dialog.question).not.toContain("[[");
+    const option = dialog.options.find((candidate) => candidate.label === label);
+    expect(AGENTS[name.split("/")[0]].chooseKeys(dialog, option)).toEqual(keys);
+  });
+});
+
+test("a stop is read only where the last turn ended in one", () => {
+  const stops = index.screens.map(({ file }) => [file, read(file.replace(".ansi", "")).stop?.cause]);
+  expect(Object.fromEntries(stops.filter(([, cause]) => cause))).toEqual({
+    "claude/api-error.ansi": "api_error",
+    "claude/interrupted.ansi": "interrupted",
+    "claude/permission-denied.ansi": "interrupted",
+    "claude/wall-not-logged-in.ansi": "not_logged_in",
+    "codex/permission-denied.ansi": "interrupted",
+  });
+});
+
+test.each(Object.keys(AGENTS))("%s cannot read a shell's screen, or an empty one", (backend) => {
+  for (const ansi of ["", "$ ls\r\nnotes.md\r\n$ ", "❯ \r\n"]) {
+    expect(AGENTS[backend].readScreen(ansi)).toMatchObject({ composer: "unreadable", dialog: null });
+  }
+});
