@@ -84,8 +84,9 @@ export function conversationOf(speaker: Speaker): Conversation {
     state: null,
   });
 
-  const word = agent.backend === "claude" ? claudeWord(speaker, env) : agent.backend === "codex" && codexWord(speaker);
-  if (word && word.session) {
+  const word =
+    agent.backend === "claude" ? claudeWord(speaker, env) : agent.backend === "codex" ? codexWord(speaker) : null;
+  if (word?.session) {
     const transcript = word.transcript ?? locate(word.session);
     return { session: word.session, source: "agent", transcript, state: word.state ?? null };
   }

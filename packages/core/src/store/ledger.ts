@@ -80,7 +80,10 @@ export class Ledger<T extends { key: string }> {
 
   private refresh(): void {
     const fd = unlessMissing(() => fs.openSync(this.path, "r"));
-    if (fd === null) return this.reset("");
+    if (fd === null) {
+      this.reset("");
+      return;
+    }
     try {
       const { ino, birthtimeMs, size } = fs.fstatSync(fd);
       const file = `${ino}/${birthtimeMs}`;
