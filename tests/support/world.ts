@@ -203,7 +203,9 @@ export class World implements AsyncDisposable {
     const pid = await this.serverPid(session);
     process.kill(pid, "SIGKILL");
     await until(() => !this.processes().includes(pid), "the server to die");
-    await until(async () => !(await isListening(this.socketOf(session))) || (await this.serverPid(session)) !== pid);
+    // Its socket closes a moment later, and a supervisor may already have started another.
+    const socket = this.socketOf(session);
+    await until(async () => !(await isListening(socket)) || (listenerOf(this.home, socket) ?? pid) !== pid);
   }
 
   /** Stops the server if it runs, which saves its panes, and starts it again. */

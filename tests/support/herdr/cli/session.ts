@@ -62,7 +62,9 @@ export async function session(verb: string | undefined, args: string[]): Promise
   const exit = await (verb === "stop" ? stop(where) : remove(where));
   if (exit !== 0) return exit;
   const done = verb === "stop" ? "stopped" : "deleted";
-  console.log(json ? JSON.stringify({ [done]: true, session: await describe(where) }) : `${done} session ${name}`);
+  const after = await describe(where);
+  const reply = verb === "stop" ? { session: after, stopped: true } : { deleted: true, session: after };
+  console.log(json ? JSON.stringify(reply) : `${done} session ${name}`);
   return 0;
 }
 

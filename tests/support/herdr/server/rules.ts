@@ -35,7 +35,11 @@ const RULES: Record<string, Rule[]> = {
   claude: [
     ["osc_title_working", "working", (v) => /^[⠀-⣿◐-◓] /.test(v.title)],
     ["transcript_viewer", "unknown", (v) => /showing detailed transcript/i.test(v.tail(3))],
-    ["live_blocked_form", "blocked", (v) => /enter to (confirm|select.*navigate).*esc to cancel/is.test(v.after(RULE))],
+    [
+      "live_blocked_form",
+      "blocked",
+      (v) => /^(?=.*esc to cancel)(?=.*enter to confirm|(?=.*enter to select).*to navigate)/is.test(v.after(RULE)),
+    ],
     [
       "live_turn_working",
       "working",
