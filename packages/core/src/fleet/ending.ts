@@ -1,0 +1,68 @@
+// How a journalled mission ended. It needs no server and no live agent, and no wait need have run.
+import { AGENTS } from "../agents/registry";
+import { amendDispatch, journal, type Mission } from "./journal";
+import { hasBeen, isName, readName } from "./names";
+import { goalOf, Story } from "./story";
+import { findTranscript } from "./transcripts";
+
+export interface Ending {
+  /** `marker` or `gave_up`; or else what a wait last saw: `blocked`, `idle_no_marker` or `gone`. */
+  result: string;
+  /** Only `marker` and `gave_up` are final. From the others the mission can go on. */
+  final: boolean;
+  at: string | null;
+  cause: string | null;
+  via: "journal" | "transcript";
+}
+
+function isFinal(result: string | undefined): boolean {
+  return result === "marker" || result === "gave_up";
+}
+
+/** The mission's own transcript, then those of the conversations that its agent went on to. */
+export function transcriptsOf(mission: Mission): string[] {
+  const recorded = mission.name && isName(mission.name) ? readName(mission.name) : null;
+  const named = recorded && hasBeen(recorded, mission.process) ? recorded : null;
+  const from = named?.sessions.indexOf(mission.session ?? "") ?? -1;
+  // Codex has no session before its first prompt, so then the name's current one is the mission's.
+  const later = (from < 0 ? named?.sessions.slice(-1) : named?.sessions.slice(from + 1)) ?? [];
+  const locate = (session: string | null): string | null =>
+    session && findTranscript(mission.backend, session, mission.cwd, { ...process.env, ...named?.env });
+  return [mission.transcript ?? locate(mission.session), ...later.map(locate)].filter((path) => path !== null);
+}
+
+/** What the transcripts say of the mission so far: its marker, the last reply, why the last turn stopped. */
+export function storyOf(mission: Mission): Story {
+  const story = new Story(goalOf(mission));
+  for (const path of transcriptsOf(mission)) story.follow(AGENTS[mission.backend], path);
+  story.read();
+  return story;
+}
+
+/** Null while nothing shows that it has ended. */
+export function endingOf(mission: Mission): Ending | null {
+  const { ending } = mission;
+  const recorded: Ending | null = ending
+    ? {
+        result: ending.result,
+        final: isFinal(ending.result),
+        at: ending.at,
+        cause: ending.cause ?? null,
+        via: "journal",
+      }
+    : null;
+  if (recorded?.final) return recorded;
+  const { finding } = storyOf(mission);
+  return finding ? { result: finding.result, final: true, at: finding.at, cause: null, via: "transcript" } : recorded;
+}
+
+export function isFinished(mission: Mission): boolean {
+  return endingOf(mission)?.final === true;
+}
+
+/** Journals what a wait saw. Nothing but another final ending replaces a final one. */
+export async function recordEnding(mission: Mission, result: string, cause: string | null): Promise<void> {
+  const before = journal().find(({ key }) => key === mission.key)?.ending;
+  if (isFinal(before?.result) && (!isFinal(result) || before?.result === result)) return;
+  await amendDispatch(mission.key, { ending: { result, at: new Date().toISOString(), cause } });
+}
