@@ -91,11 +91,11 @@ export class TranscriptFollower {
 
   /** Whether the file holds bytes that no read has looked at. */
   get behind(): boolean {
-    return transcriptSize(this.path) > this.scanned;
+    return this.size() !== this.scanned;
   }
 
   read(): TranscriptEvent[] {
-    const size = statSync(this.path, { throwIfNoEntry: false })?.size ?? this.scanned;
+    const size = this.size();
     if (size < this.scanned) this.offset = this.scanned = 0;
     const file = size === this.scanned ? null : open(this.path);
     if (file === null) return [];
@@ -104,6 +104,10 @@ export class TranscriptFollower {
     } finally {
       closeSync(file);
     }
+  }
+
+  private size(): number {
+    return statSync(this.path, { throwIfNoEntry: false })?.size ?? this.scanned;
   }
 
   private readTo(file: number, end: number): TranscriptEvent[] {

@@ -2,7 +2,7 @@
 import { AGENTS } from "../agents/registry";
 import { amendDispatch, journal, type Mission } from "./journal";
 import { hasBeen, isName, readName } from "./names";
-import { goalOf, Story } from "./story";
+import { goalOf, isReusable, Story } from "./story";
 import { findTranscript } from "./transcripts";
 
 export interface Ending {
@@ -22,7 +22,7 @@ function isFinal(result: string | undefined): boolean {
 /** The mission's own transcript, then those of the conversations that its agent went on to. */
 export function transcriptsOf(mission: Mission): string[] {
   const recorded = mission.name && isName(mission.name) ? readName(mission.name) : null;
-  const named = recorded && hasBeen(recorded, mission.process) ? recorded : null;
+  const named = recorded && hasBeen(recorded, mission.process) && !isReusable(goalOf(mission)) ? recorded : null;
   const from = named?.sessions.indexOf(mission.session ?? "") ?? -1;
   // Codex has no session before its first prompt, so then the name's current one is the mission's.
   const later = (from < 0 ? named?.sessions.slice(-1) : named?.sessions.slice(from + 1)) ?? [];

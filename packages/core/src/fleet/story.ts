@@ -3,6 +3,8 @@ import { fields, string } from "../agents/json";
 import { markerInText, type Sought } from "../agents/marker";
 import { TranscriptFollower, transcriptSize } from "../agents/transcript";
 import type { Agent, Stop, TranscriptEvent } from "../agents/types";
+import { errorMessage } from "../cli/failure";
+import { log } from "../cli/log";
 import { MIB } from "../cli/text";
 import { failMarkerOf, type Mission, promptDigest } from "./journal";
 
@@ -63,7 +65,7 @@ export class Story {
   private begun: boolean;
   private readonly open = new Map<string, Call>();
   private readonly detached = new Map<string, Call>();
-  private readonly followers = new Map<string, TranscriptFollower>();
+  private readonly followers = new Map<string, TranscriptFollower | null>();
 
   constructor(private readonly goal: Goal) {
     this.begun = !(goal.mission?.state === "queued" && isReusable(goal));
@@ -74,14 +76,23 @@ export class Story {
     if (this.followers.has(path)) return;
     const { mission } = this.goal;
     const start = mission?.transcript === path ? mission.offset : 0;
-    const offset = Math.max(start, transcriptSize(path) - HISTORY_BYTES);
-    this.followers.set(path, new TranscriptFollower(agent, path, offset));
+    this.attempt(path, () => {
+      const offset = Math.max(start, transcriptSize(path) - HISTORY_BYTES);
+      this.followers.set(path, new TranscriptFollower(agent, path, offset));
+    });
   }
 
   read(): void {
-    for (const follower of this.followers.values()) {
-      while (follower.behind) for (const event of follower.read()) this.add(event);
+    for (const [path, follower] of this.followers) {
+      this.attempt(path, () => {
+        while (follower?.behind) for (const event of follower.read()) this.add(event);
+      });
     }
+  }
+
+  /** Whether this transcript is being read. */
+  reads(path: string | null): boolean {
+    return path !== null && this.followers.get(path) != null;
   }
 
   /** The tools that were called since `time` and have not returned. An earlier one died with its process. */
@@ -108,6 +119,16 @@ export class Story {
         this.reply = event.text;
         this.search(false, event.time);
       }
+    }
+  }
+
+  /** A transcript that cannot be read is given up, and the screen may still tell. */
+  private attempt(path: string, work: () => void): void {
+    try {
+      work();
+    } catch (error) {
+      this.followers.set(path, null);
+      log.warn(`Cannot read the transcript ${path} (${errorMessage(error)})`);
     }
   }
 
