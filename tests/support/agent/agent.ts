@@ -1,6 +1,5 @@
 // One running agent: its conversation, its dialogs and its queue. Keys are in input.ts, and a turn is in turn.ts.
-import { mkdirSync, renameSync, rmSync, writeFileSync } from "node:fs";
-import { dirname, join } from "node:path";
+
 import { killChildren } from "./children";
 import { Editor } from "./editor";
 import { Hooks, type Verdict } from "./hooks";
@@ -13,7 +12,8 @@ import { hermes } from "./looks/hermes";
 import { pi } from "./looks/pi";
 import type { Screen } from "./screen";
 import { type Markers, type Message, markersIn } from "./script";
-import { claudeHome, claudeTranscript, MODEL } from "./transcripts/claude";
+import { StatusFile } from "./status-file";
+import { claudeTranscript, MODEL } from "./transcripts/claude";
 import { codexTranscript } from "./transcripts/codex";
 import { piTranscript } from "./transcripts/pi";
 import type { Origin, Transcript } from "./transcripts/transcript";
@@ -29,22 +29,22 @@ const TRANSCRIPTS = { claude: claudeTranscript, codex: codexTranscript, pi: piTr
 export class Agent {
   readonly backend: Backend;
   readonly look: Look;
-  readonly view: View & { queue: Prompt[] };
+  readonly view: View;
   readonly integration: Integration;
   screen?: Screen;
   transcript!: Transcript;
   turn?: Turn;
   markers?: Markers;
   private readonly hooks: Hooks;
-  private readonly startedAt = Date.now();
+  private readonly statusFile?: StatusFile;
   /** Codex reports a session only with its first prompt. */
   private unreported?: string;
-  private published = "";
 
   constructor(readonly launch: Launch) {
     this.backend = launch.backend;
     this.look = LOOKS[launch.backend];
     this.hooks = new Hooks(launch);
+    if (launch.backend === "claude") this.statusFile = new StatusFile();
     this.integration = new Integration(launch);
     this.view = {
       cwd: process.cwd(),
@@ -72,12 +72,12 @@ export class Agent {
     const { width, height } = this.screen;
     const rows = this.look.draw(this.view, width, height);
     const garbled = process.env.SCRIPTED_GARBLED ? rows.map((row) => row.replace(/─+/, "")) : rows;
-    this.publishStatus();
+    if (this.transcript) this.statusFile?.publish(this.transcript.id, this.view);
     this.screen.paint(garbled, this.look.title(this.view));
   }
 
   show(kind: Entry["kind"], text = ""): Entry {
-    const entry = { kind, text };
+    const entry = { kind, text, tasks: this.view.backgroundTasks };
     this.view.history.push(entry);
     this.draw();
     return entry;
@@ -142,40 +142,9 @@ export class Agent {
   async exit(status: number, reason = "prompt_input_exit"): Promise<never> {
     killChildren();
     if (this.transcript) await this.hook("SessionEnd", { reason });
-    if (this.published) rmSync(this.statusFile(), { force: true });
+    this.statusFile?.remove();
     this.log("exit", { status });
     this.screen?.leave();
     process.exit(status);
-  }
-
-  private statusFile(): string {
-    return join(claudeHome(), "sessions", `${process.pid}.json`);
-  }
-
-  /** Claude Code keeps its live session and status in a file named after its pid. */
-  private publishStatus(): void {
-    if (this.backend !== "claude" || !this.transcript) return;
-    const { dialog, workingSince, backgroundTasks, cwd } = this.view;
-    const status = dialog ? "waiting" : workingSince ? "busy" : backgroundTasks ? "shell" : "idle";
-    const waitingFor =
-      dialog && ({ gate: "permission prompt", ask: "input needed" }[dialog.kind as string] ?? "dialog open");
-    const state = { sessionId: this.transcript.id, status, waitingFor };
-    if (JSON.stringify(state) === this.published) return;
-    this.published = JSON.stringify(state);
-    const path = this.statusFile();
-    const fixed = {
-      pid: process.pid,
-      cwd,
-      startedAt: this.startedAt,
-      version: "2.1.358",
-      kind: "interactive",
-      entrypoint: "cli",
-    };
-    mkdirSync(dirname(path), { recursive: true });
-    writeFileSync(
-      `${path}.new`,
-      JSON.stringify({ ...fixed, ...state, updatedAt: Date.now(), statusUpdatedAt: Date.now() }),
-    );
-    renameSync(`${path}.new`, path);
   }
 }

@@ -6,9 +6,9 @@ export type Ran = { status: number; stdout: string; stderr: string };
 
 export async function shell(
   command: string,
-  options: { stdin?: string; env?: object; signal?: AbortSignal } = {},
+  options: { program?: string; stdin?: string; env?: object; signal?: AbortSignal } = {},
 ): Promise<Ran> {
-  const child = Bun.spawn(["bash", "-c", command], {
+  const child = Bun.spawn([options.program ?? "bash", "-c", command], {
     stdin: options.stdin === undefined ? "ignore" : Buffer.from(options.stdin),
     stdout: "pipe",
     stderr: "pipe",

@@ -1,5 +1,5 @@
 // The text in a composer, with its cursor and its paste tokens.
-import { inverse, wrapRows } from "./text";
+import { inverse, type Row, wrapRows } from "./text";
 
 export class Editor {
   text = "";
@@ -23,12 +23,14 @@ export class Editor {
     return text;
   }
 
-  /** Applies an editing key. The kill keys work on one line, as in all the real agents. */
-  press(key: string): void {
+  /** Applies an editing key. The kill keys work on one line, or on one row of `rowWidth` where that is given. */
+  press(key: string, rowWidth = Infinity): void {
     const before = this.text.slice(0, this.cursor);
     const after = this.text.slice(this.cursor);
-    const lineStart = before.lastIndexOf("\n") + 1;
-    const lineEnd = this.cursor + (after.includes("\n") ? after.indexOf("\n") : after.length);
+    const rows = wrapRows(this.text, rowWidth);
+    const row = rows.findLast(({ start }) => start <= this.cursor) as Row;
+    const lineStart = row.start;
+    const lineEnd = row.start + row.text.length;
     const token = [...this.pastes.keys()].find((name) => before.endsWith(name));
     const previous = this.cursor - (token ?? [...before].at(-1) ?? "").length;
     const next = this.cursor + ([...after][0] ?? "").length;

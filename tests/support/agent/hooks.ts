@@ -41,7 +41,7 @@ export class Hooks {
     const verdict: Verdict = {};
     const env = { CLAUDE_PROJECT_DIR: process.cwd() };
     const runs = hooks.map(({ command, timeout = 600 }) =>
-      shell(command, { stdin, env, signal: AbortSignal.timeout(timeout * 1000) }),
+      shell(command, { program: "sh", stdin, env, signal: AbortSignal.timeout(timeout * 1000) }),
     );
     for (const { status, stdout, stderr } of await Promise.all(runs)) {
       const said = status === 0 ? jsonIn(stdout) : {};

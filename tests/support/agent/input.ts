@@ -92,7 +92,7 @@ export class Keyboard {
       else if (backend === "claude" && editor.text) this.arm(key);
     } else if (key === "ctrl+d" && !editor.text) await agent.exit(0);
     else if (key === "backspace" && view.shellMode && editor.cursor === 0) view.shellMode = false;
-    else editor.press(key);
+    else editor.press(key, backend === "claude" ? (agent.screen?.width ?? 80) - 4 : undefined);
   }
 
   private arm(key: "ctrl+c" | "esc"): void {
@@ -118,6 +118,7 @@ export class Keyboard {
       view.editor.pastes.set(token, text);
     }
     view.editor.insert(token ?? text);
+    view.menuShut = backend === "pi" && "pasted" in input;
     this.editedAt = at;
   }
 

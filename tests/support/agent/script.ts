@@ -28,10 +28,10 @@ export function markersIn(prompt: string): Markers | undefined {
   return done ? { done, failed: failed ?? RECORDED_MARKERS.failed } : undefined;
 }
 
-/** The file that a pointer names, and whether it is an @ mention, which Claude Code attaches by itself. */
-export function missionIn(prompt: string): { path: string; mentioned: boolean } | undefined {
-  const found = /Read the mission in (@?)(?:"(.+?)"|(\S+)) and carry/.exec(prompt);
-  return found ? { path: (found[2] ?? found[3]) as string, mentioned: found[1] === "@" } : undefined;
+/** The file that a pointer names. */
+export function missionIn(prompt: string): string | undefined {
+  const found = /Read the mission in @?(?:"(.+?)"|(\S+)) and carry/.exec(prompt);
+  return found?.[1] ?? found?.[2];
 }
 
 /** Turns a prompt, and the text of the mission that it names, into the messages that answer it. */

@@ -17,6 +17,7 @@ export class Turn {
   private readonly interrupted = new AbortController();
   private readonly promptId = crypto.randomUUID();
   private readonly began = Date.now();
+  private readonly steering: Prompt[] = [];
   private message = new AbortController();
   private script: Message[] = [];
   private last = "";
@@ -35,7 +36,6 @@ export class Turn {
     this.steering.push(prompt);
     this.message.abort();
   }
-  private readonly steering: Prompt[] = [];
 
   async run(prompt: Prompt): Promise<void> {
     const { agent } = this;
@@ -60,7 +60,7 @@ export class Turn {
     const { agent } = this;
     if (origin !== "task_notification") agent.show("prompt", text);
     agent.transcript.prompt(stored, origin);
-    const path = missionIn(text)?.path;
+    const path = missionIn(text);
     if (path && !existsSync(path)) this.script.push(...plan(`[[say I cannot read ${path}.]]`));
     else this.script.push(...(script ?? plan(text, path && readFileSync(path, "utf8"), agent.markers)));
     agent.markers = markersIn(text) ?? agent.markers;
@@ -139,7 +139,7 @@ export class Turn {
   private deliverQueued(): void {
     if (this.agent.backend === "codex") return;
     for (const prompt of this.agent.view.queue.splice(0)) {
-      this.agent.transcript.queued?.("remove");
+      this.agent.transcript.queued?.("remove", prompt.stored ?? prompt.text);
       this.accept({ ...prompt, origin: "mid-turn" });
     }
   }

@@ -1,9 +1,12 @@
 // The state that a screen is drawn from, and what differs from one agent's screen and keys to the next.
+import type { Prompt } from "./agent";
 import type { Editor } from "./editor";
 
 export type Entry = {
   kind: "prompt" | "reply" | "running" | "ran" | "denied" | "timing" | "error" | "interrupted" | "notice";
   text: string;
+  /** How many background tasks ran when it was drawn. */
+  tasks?: number;
 };
 
 export type DialogKind = "gate" | "ask" | "model" | "trust" | "login" | "hooks" | "api-key" | "bypass";
@@ -25,10 +28,12 @@ export type View = {
   history: Entry[];
   editor: Editor;
   shellMode: boolean;
+  /** pi opens its slash menu only for typed text. */
+  menuShut?: boolean;
   placeholder?: string;
   /** When the running turn began. */
   workingSince?: number;
-  queue: { text: string }[];
+  queue: Prompt[];
   dialog?: Dialog;
   backgroundTasks: number;
   /** The first of two presses that quit, or that clear the draft. */
@@ -50,7 +55,7 @@ export type Look = {
 /** The commands that the slash menu offers for the draft. */
 export function menuOf(view: View, commands: string[]): string[] {
   const { text } = view.editor;
-  if (view.shellMode || !/^\/[\w-]*$/.test(text)) return [];
+  if (view.shellMode || view.menuShut || !/^\/[\w-]*$/.test(text)) return [];
   return commands.includes(text) ? [text] : commands.filter((name) => name.startsWith(text)).slice(0, 5);
 }
 

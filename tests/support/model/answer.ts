@@ -31,7 +31,7 @@ export function answer(conversation: Conversation): Answer {
   let answered = since.filter((item) => item.role === "assistant").length;
   let mission: string | undefined;
 
-  const path = missionIn(prompt)?.path;
+  const path = missionIn(prompt);
   if (path) {
     mission = attached(items, path);
     if (mission === undefined) {

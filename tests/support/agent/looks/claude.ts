@@ -32,10 +32,11 @@ const MODES: Record<string, string> = {
   plan: grey("⏸ plan mode on"),
 };
 
+const shells = (count: number) => `${count} shell${count > 1 ? "s" : ""}`;
 const echo = (text: string, width: number, style = echoWhite) =>
   wrap(text, width - 3).map((row, n) => echoGrey(n ? "  " : "❯ ") + style(pad(row, width - 2)));
 
-function entryRows({ kind, text }: Entry, width: number): string[] {
+function entryRows({ kind, text, tasks }: Entry, width: number): string[] {
   switch (kind) {
     case "prompt":
       return ["", ...echo(text, width)];
@@ -55,8 +56,10 @@ function entryRows({ kind, text }: Entry, width: number): string[] {
         grey("  Did not run 1 call"),
         ...[`$ ${text}`, INTERRUPTED].flatMap((s) => hang(ELBOW, s, width, grey)),
       ];
-    case "timing":
-      return ["", ...hang(grey("✻ "), `Cooked for ${text}s · done 8:30 AM`, width, grey)];
+    case "timing": {
+      const left = tasks ? ` · ${shells(tasks)} still running` : "";
+      return ["", ...hang(grey("✻ "), `Cooked for ${text}s · done 8:30 AM${left}`, width, grey)];
+    }
     case "error":
       if (text.startsWith("Not logged in")) return hang(ELBOW, text, width, red);
       return ["", ...hang(`${red("∷")} `, text, width, sgr("3;38;2;255;107;128"))];
@@ -86,16 +89,16 @@ function composer(view: View, width: number, height: number): string[] {
 }
 
 function footer(view: View, width: number): string {
-  if (view.armed) return grey(cut(view.armed === "esc" ? "Esc again to clear" : "Press Ctrl-C again to exit", width));
+  if (view.armed === "ctrl+c") return grey(cut("ctrl+c again to exit", width));
   if (view.shellMode) return pink("! for shell mode");
   const empty = !view.editor.text;
   const tasks = view.backgroundTasks;
   const hints = [
     MODES[view.mode] && !tasks && " (shift+tab to cycle)",
-    tasks && ` · ${tasks} shell${tasks > 1 ? "s" : ""}`,
+    tasks && ` · ${shells(tasks)}`,
     empty && view.workingSince && " · esc to interrupt",
     empty && !view.workingSince && !MODES[view.mode] && !tasks && " · ? for shortcuts",
-    empty && " · ← for agents",
+    empty && !tasks && " · ← for agents",
     empty && tasks && " · ↓ to manage",
   ];
   let text = MODES[view.mode] ?? grey("⏸ manual mode on");

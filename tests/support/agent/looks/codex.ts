@@ -1,7 +1,18 @@
 // Codex's screen, after tests/fixtures/screens/codex/.
 import { basename } from "node:path";
 import { bold, cut, dim, hang, markdown, pad, plain, sgr, stack, wrap } from "../text";
-import { BRAILLE, type Dialog, type Entry, type Look, lastRows, menuOf, shortCwd, spin, type View } from "../view";
+import {
+  BRAILLE,
+  type Dialog,
+  type Entry,
+  type Look,
+  lastRows,
+  menuOf,
+  secondsWorked,
+  shortCwd,
+  spin,
+  type View,
+} from "../view";
 
 const ruleGrey = sgr("38;2;128;128;128");
 const band = sgr("38;2;238;238;238;48;2;68;68;68");
@@ -160,6 +171,10 @@ export const codex: Look = {
       queued.push(dim(cut("    shift+← edit last queued message", width)));
     }
     const menu = menuOf(view, COMMANDS).map((name, n) => (n ? `  ${name}` : chosen(pad(`› ${name}`, width))));
-    return stack(top, [...queued, "", ...menu, ...composer(view, width, height)], height);
+    const quiet = view.workingSince && view.history.at(-1)?.kind !== "reply";
+    const working = quiet
+      ? ["", cut(`${spin("••◦◦")} Working (${secondsWorked(view)}s • esc to interrupt)`, width)]
+      : [];
+    return stack(top, [...working, ...queued, "", ...menu, ...composer(view, width, height)], height);
   },
 };

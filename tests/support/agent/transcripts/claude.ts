@@ -112,9 +112,9 @@ export function claudeTranscript(launch: Launch, id: string = crypto.randomUUID(
       if (outcome.type === "error") {
         const error = { 401: "authentication_failed", 429: "rate_limit" }[outcome.status] ?? "unknown";
         const more = { error, isApiErrorMessage: true, apiErrorStatus: outcome.status };
-        assistant({ type: "text", text: outcome.text }, "stop_sequence", more, "<synthetic>");
+        return assistant({ type: "text", text: outcome.text }, "stop_sequence", more, "<synthetic>");
       }
-      const durationMs = outcome.type === "done" ? Math.round(outcome.seconds * 1000) : 0;
+      const durationMs = Math.round(outcome.seconds * 1000);
       link({ type: "system", subtype: "turn_duration", durationMs, isMeta: false });
     },
   };
