@@ -30,6 +30,19 @@ export interface NamedAgent {
   /** Every session and process that it has been, oldest first. `updateName` keeps both. */
   sessions: string[];
   processes: ProcessId[];
+  /** Whether that conversation is known to have had a prompt, so that its transcript ought to exist. */
+  prompted?: boolean;
+  transcript?: string | null;
+  /** Shell commands that Claude Code runs as hooks, at every start. */
+  hooks?: string[];
+  /** Its pane's label. */
+  label?: string | null;
+  /** Where it sat. These ids are given out again after a restart, so they only ever choose a place. */
+  seat?: { pane: string; workspace: string; workspace_label: string | null } | null;
+  /** Set when it works in a lane. */
+  lane?: { branch: string; path: string; repo: string } | null;
+  /** A start has begun, and has not yet seen the agent take input. */
+  starting?: boolean;
 }
 
 const HISTORY = 200;
@@ -58,7 +71,10 @@ function isNamedAgent(record: Fields): boolean {
     [record.term, record.session].every((value) => value === null || isText(value)) &&
     BACKENDS.includes(record.backend as Backend) &&
     isFields(record.env) &&
-    [record.args, record.sessions, Object.values(record.env)].every((list) => listOf(list, isText)) &&
+    [record.args, record.sessions, record.hooks ?? [], Object.values(record.env)].every((list) =>
+      listOf(list, isText),
+    ) &&
+    [record.seat, record.lane].every((value) => isFields(value ?? {})) &&
     (record.process === null || isProcessId(record.process)) &&
     listOf(record.processes, isProcessId)
   );
@@ -110,6 +126,32 @@ export function updateName<T extends NamedAgent>(name: string, change: (old: T |
     const record = { ...next, sessions: sessions.slice(-HISTORY), processes: processes.slice(-HISTORY) };
     writeStored(fileOf(name), record);
     return record;
+  });
+}
+
+/** What is known of a conversation, and on whose word. */
+export interface SessionWord {
+  session: string | null;
+  source: string | null;
+  transcript: string | null;
+  prompted?: boolean;
+}
+
+/** Stores a name's session, if this is the word of the very process that is recorded under that name. */
+export async function keepSession(
+  name: string | null | undefined,
+  speaker: ProcessId,
+  word: SessionWord,
+): Promise<void> {
+  const { session } = word;
+  if (!name || !session || word.source !== "agent") return;
+  await updateName(name, (old) => {
+    if (!old || !sameProcess(old.process, speaker)) return null;
+    const known = old.session === session ? old : null;
+    const transcript = word.transcript ?? known?.transcript ?? null;
+    const prompted = word.prompted || known?.prompted || false;
+    const isNews = !known || transcript !== known.transcript || prompted !== known.prompted;
+    return isNews ? { ...old, session, transcript, prompted } : null;
   });
 }
 

@@ -1,0 +1,104 @@
+// Makes the new pane, and closes it again after a failure. Nothing here takes the focus.
+import { accessSync, constants, realpathSync, statSync } from "node:fs";
+import { Exit, Failure, failure, usageError } from "@drover/core/cli/failure";
+import type { Fields } from "@drover/core/cli/record";
+import { type Herdr, isHerdrError, isPane } from "@drover/core/herdr/client";
+import type { Pane, Workspace } from "@drover/core/herdr/types";
+import type { Attempt } from "./undo";
+
+export type Place = { at: "workspace" } | { at: "tab"; workspace: string } | { at: "split"; pane: Pane };
+
+export function isFolder(path: string): boolean {
+  try {
+    return statSync(path).isDirectory();
+  } catch {
+    return false;
+  }
+}
+
+/** herdr would quietly start in HOME instead of a folder that is not there. */
+export function requireFolder(path: string): string {
+  if (!isFolder(path)) throw failure("folder_missing", `There is no folder ${path}`);
+  accessSync(path, constants.X_OK);
+  return realpathSync(path);
+}
+
+async function ownPane(herdr: Herdr): Promise<Pane> {
+  const { HERDR_PANE_ID: id, HERDR_SOCKET_PATH: socket } = process.env;
+  // On any other server the same id is somebody else's pane.
+  if (!id || socket !== herdr.socket) throw usageError(`. means your own pane, but this is no pane of ${herdr.socket}`);
+  return herdr.pane(id);
+}
+
+async function findPane(herdr: Herdr, panes: Pane[], term: string): Promise<Pane> {
+  if (term === ".") return ownPane(herdr);
+  const hint = "pm-inspect list";
+  if (/^w\w+:p\w+$/.test(term)) throw usageError(`${term} is a pane id. Give a terminal id, or . for your own`, hint);
+  const pane = panes.find(({ terminal_id }) => terminal_id === term);
+  if (!pane) throw new Failure(Exit.gone, "target_gone", `${herdr.socket} has no terminal ${term}`, { hint });
+  return pane;
+}
+
+/** The place that `--tab` or `--beside` names, with the folder of that terminal. */
+export async function chosenPlace(
+  herdr: Herdr,
+  panes: Pane[],
+  { tab, beside }: { tab?: string; beside?: string },
+): Promise<{ place: Place; cwd?: string } | null> {
+  const term = tab ?? beside;
+  if (term === undefined) return null;
+  const pane = await findPane(herdr, panes, term);
+  const place: Place = tab ? { at: "tab", workspace: pane.workspace_id } : { at: "split", pane };
+  return { place, cwd: pane.foreground_cwd ?? pane.cwd };
+}
+
+/** The other workspaces that herdr would close along with this pane. */
+export function takenAlong(pane: Pane, panes: Pane[], workspaces: Workspace[]): Workspace[] {
+  const isLast = panes.every((one) => one.workspace_id !== pane.workspace_id || one.pane_id === pane.pane_id);
+  const own = workspaces.find(({ workspace_id }) => workspace_id === pane.workspace_id);
+  if (!isLast || !own?.worktree || own.worktree.is_linked_worktree) return [];
+  return workspaces.filter((one) => one !== own && one.worktree?.repo_key === own.worktree?.repo_key);
+}
+
+/** Closes a pane that this call made. Gives the reason if it has to stay. */
+export async function closeOwnPane(herdr: Herdr, made: Pane): Promise<string | undefined> {
+  const [panes, workspaces] = await Promise.all([herdr.panes(), herdr.workspaces()]);
+  const pane = panes.find(({ terminal_id }) => terminal_id === made.terminal_id);
+  if (!pane) {
+    const isListed = panes.some(({ pane_id }) => pane_id === made.pane_id);
+    return isListed ? `the server was replaced, so ${made.pane_id} is not proved to be that pane` : undefined;
+  }
+  const others = takenAlong(pane, panes, workspaces).map(({ workspace_id }) => workspace_id);
+  if (others.length > 0) return `closing it would close the worktree workspaces ${others.join(", ")} too`;
+  try {
+    await herdr.call("pane.close", { pane_id: pane.pane_id });
+  } catch (error) {
+    if (!isHerdrError(error, "pane_not_found")) throw error;
+  }
+}
+
+/** Takes the pane in herdr's reply as one that this call made. */
+export function ownPaneIn(reply: Fields, method: string, herdr: Herdr, attempt: Attempt): Pane {
+  const pane = reply.root_pane ?? reply.pane;
+  if (!isPane(pane)) throw herdr.garbled(method);
+  attempt.onFailure(`pane ${pane.terminal_id}`, () => closeOwnPane(herdr, pane));
+  return pane;
+}
+
+function requestFor(place: Place, label: string | undefined): [method: string, params: object] {
+  if (place.at === "workspace") return ["workspace.create", { label }];
+  if (place.at === "tab") return ["tab.create", { workspace_id: place.workspace, label }];
+  return ["pane.split", { target_pane_id: place.pane.pane_id, direction: "right" }];
+}
+
+/** `title` labels a new workspace or tab. */
+export async function openPane(
+  herdr: Herdr,
+  attempt: Attempt,
+  place: Place,
+  cwd: string,
+  title: string | undefined,
+): Promise<Pane> {
+  const [method, params] = requestFor(place, title);
+  return ownPaneIn(await herdr.call(method, { ...params, cwd, focus: false }), method, herdr, attempt);
+}

@@ -1,0 +1,124 @@
+// A name that is live already: it is returned, never started twice.
+import { AGENTS } from "@drover/core/agents/registry";
+import { Exit, Failure, refusal } from "@drover/core/cli/failure";
+import { commandLine } from "@drover/core/cli/quote";
+import { maskSecrets } from "@drover/core/cli/secrets";
+import { plainScreen } from "@drover/core/fleet/look";
+import type { NamedAgent } from "@drover/core/fleet/names";
+import { agentFields, type Proved, prove } from "@drover/core/fleet/prove";
+import { targetOfName } from "@drover/core/fleet/target";
+import type { Herdr } from "@drover/core/herdr/client";
+import type { Pane } from "@drover/core/herdr/types";
+import { liveness, sameProcess } from "@drover/core/proc/identity";
+import { environmentOf } from "@drover/core/proc/inspect";
+import { pollUntil } from "@drover/core/proc/wait";
+import { withLock } from "@drover/core/store/lock";
+import type { Options } from "./flags";
+import { type Arrival, awaitReady, stageOf } from "./ready";
+import { arrived, isWall, type Report, warned } from "./report";
+import { Attempt } from "./undo";
+
+/** One start of a name at a time. The next waits, and then finds the agent. */
+export function withName<T>(name: string, flags: Options, work: () => Promise<T>): Promise<T> {
+  if (flags["dry-run"]) return work();
+  return withLock(`start-${name}`, work, Math.min(2 * (flags.timeout + flags["setup-timeout"]), 2 ** 31 - 1));
+}
+
+export function isRunning({ process }: NamedAgent): boolean {
+  return process !== null && liveness(process) !== "ended";
+}
+
+/** A server with restore on lists an agent for a second before it makes the terminal and starts it. */
+async function awaitRestore(herdr: Herdr, named: NamedAgent, panes: Pane[]): Promise<Pane[]> {
+  const pending = panes.find((pane) => pane.agent && named.sessions.includes(pane.agent_session?.value ?? ""));
+  if (!pending || pending.terminal_id === named.term || isRunning(named)) return panes;
+  const holder = (): Promise<Proved | null> =>
+    prove({ socket: herdr.socket, term: pending.terminal_id }).catch(() => null);
+  await pollUntil(holder, { timeout: 10_000, interval: 50 });
+  return herdr.panes();
+}
+
+/** The live agent that has this name or holds its session, if there is one. */
+export async function findRunning(herdr: Herdr, named: NamedAgent, panes: Pane[]): Promise<Proved | null> {
+  const isHere = named.socket === herdr.socket;
+  try {
+    // With no process recorded, the terminal counts only if a start that was killed left the agent in it.
+    const term = named.process || named.starting ? named.term : null;
+    return await prove({ ...targetOfName(named), socket: herdr.socket, term }, await awaitRestore(herdr, named, panes));
+  } catch (error) {
+    if (!(error instanceof Failure)) throw error;
+    if (!isHere && isRunning(named)) {
+      const message = `${named.name} is running on another server, ${named.socket}`;
+      throw refusal("name_taken", message, { hint: commandLine("pm-inspect", "resolve", "--name", named.name) });
+    }
+    if (error.status === Exit.gone || (error.reason === "wrong_agent" && !isRunning(named))) return null;
+    throw error;
+  }
+}
+
+/** The recorded flags, each with its values, and the names of the recorded variables, that a process lacks. */
+export function lacking(named: NamedAgent, argv: string[], env: Record<string, string> | null): string[] {
+  const agent = AGENTS[named.backend];
+  const wanted = agent.lastingArgs(agent.launchArgs({ args: named.args, fullAccess: named.full_access }));
+  const groups = wanted.length > 0 ? wanted.join("\0").split(/\0(?=-)/) : [];
+  const live = `\0${argv.join("\0")}\0`;
+  return [
+    ...groups.filter((group) => !live.includes(`\0${group}\0`)).map((group) => commandLine(...group.split("\0"))),
+    ...Object.keys(named.env)
+      .filter((key) => env !== null && env[key] !== named.env[key])
+      .map((key) => `$${key}`),
+  ];
+}
+
+/** An agent that holds the session but was not started by us, as when herdr restored it. */
+function stranger(named: NamedAgent, proved: Proved): Report {
+  const fields = { ...agentFields(proved), name: named.name };
+  const missing = lacking(named, proved.argv, environmentOf(proved.process.pid)).map(maskSecrets);
+  if (named.backend === "claude") missing.push(...(named.hooks ?? []).map((hook) => commandLine("--hook", hook)));
+  const quit = commandLine(
+    "pm-dispatch",
+    "--name",
+    named.name,
+    "--text",
+    named.backend === "claude" ? "/exit" : "/quit",
+  );
+  const hint = `${quit}; pm-await --name ${named.name} --timeout 30s; agent-spawn --resume ${named.name}`;
+  const cause = `${named.name} is live in ${fields.term}, but herdr or a person started it`;
+  if (missing.length > 0) {
+    const message = `${cause}, without ${missing.join(", ")}. Quit it and resume it`;
+    return { ...fields, ...refusal("flags_missing", message, { missing, hint }).fields() };
+  }
+  const warnings = warned([`${cause}, so a change of its session is not recorded. To mend that: ${hint}`]);
+  return { ok: true, ...fields, result: "already_running", warnings };
+}
+
+async function lookAt(proved: Proved, named: NamedAgent, flags: Options): Promise<Arrival> {
+  const { herdr, pane, process, agent } = proved;
+  const ansi = await herdr.screen(pane.pane_id);
+  const now = stageOf(agent, ansi);
+  // A gate in mid-mission is for the next step to report.
+  const wall = now.stage === "wall" && isWall(now.dialog) ? now.dialog : null;
+  if (!wall && !named.starting) return { occupant: proved, wall, screen: plainScreen(ansi), trusted: false };
+  const awaited = { herdr, pane, process, trust: flags.trust, timeout: flags.timeout };
+  const arrival = await Attempt.run((attempt) => awaitReady(awaited, attempt));
+  if (arrival === "ended") throw new Failure(Exit.gone, "agent_exited", `${named.name} has just ended`);
+  if (arrival) return arrival;
+  throw new Failure(Exit.timeout, "start_timeout", `${named.name} is running, but is not ready for input`);
+}
+
+export async function reportRunning(
+  named: NamedAgent,
+  proved: Proved,
+  flags: Options,
+  warnings: string[] = [],
+): Promise<Report> {
+  const isOurs = named.process ? sameProcess(named.process, proved.process) : proved.pane.terminal_id === named.term;
+  if (!isOurs) return stranger(named, proved);
+  const outcome = { ...laneFields(named), result: "already_running", warnings: warned(warnings) };
+  if (flags["dry-run"]) return { ok: true, ...agentFields(proved), name: named.name, ...outcome, dry_run: true };
+  return arrived(proved.herdr, await lookAt(proved, named, flags), named.name, outcome);
+}
+
+export function laneFields({ lane }: Pick<NamedAgent, "lane">): { branch?: string; path?: string } {
+  return lane ? { branch: lane.branch, path: lane.path } : {};
+}
