@@ -16,7 +16,7 @@ export interface RunOptions {
 export interface Result {
   /** As a shell gives it: 128 and the signal's number after a signal. */
   status: number;
-  signal: string | null;
+  signal: Bun.Subprocess["signalCode"];
   stdout: string;
   stderr: string;
   /** The lines of stdout that are JSON objects. */
@@ -42,11 +42,11 @@ export class Job {
   stderr = "";
   readonly pid: number;
   readonly done: Promise<Result>;
-  private readonly child: Bun.Subprocess<any, "pipe", "pipe">;
+  private readonly child: Bun.Subprocess<"pipe", "pipe", "pipe">;
 
   constructor(argv: string[], { stdin, env, cwd, timeoutMs }: RunOptions) {
     const input = stdin === undefined ? "ignore" : stdin === "pipe" ? "pipe" : new Blob([stdin]);
-    this.child = Bun.spawn(argv, { env, cwd, stdin: input, stdout: "pipe", stderr: "pipe", detached: true });
+    this.child = Bun.spawn(argv, { env, cwd, stdin: input as "pipe", stdout: "pipe", stderr: "pipe", detached: true });
     this.pid = this.child.pid;
     this.done = this.finish(argv, timeoutMs);
   }
@@ -109,7 +109,7 @@ export class TerminalJob {
   /** All that it wrote, escapes included. */
   output = "";
   readonly pid: number;
-  readonly done: Promise<{ status: number; signal: string | null; screen: string; output: string }>;
+  readonly done: Promise<{ status: number; signal: Result["signal"]; screen: string; output: string }>;
   private readonly child: Bun.Subprocess;
   private readonly emulator: Screen;
 
