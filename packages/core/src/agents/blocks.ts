@@ -16,7 +16,8 @@ export function splitBlocks(rows: Row[], standsAlone: (row: Row, previous: Row |
   rows.forEach((row, index) => {
     const block = blocks.at(-1);
     const shaded = isShaded(row);
-    const glyph = /^\S/u.exec(row.text)?.[0] ?? "";
+    // Codex wraps its notices to column 0, so a letter there starts a block only after a gap.
+    const glyph = (rows[index - 1]?.text ? /^[^\s\p{L}\x21-\x7e]/u : /^\S/u).exec(row.text)?.[0] ?? "";
     if (row.text === "") block?.rows.push(row);
     else if (block && !glyph && block.shaded === shaded && !standsAlone(row, rows[index - 1])) block.rows.push(row);
     else blocks.push({ glyph, shaded, rows: [row] });
@@ -26,7 +27,7 @@ export function splitBlocks(rows: Row[], standsAlone: (row: Row, previous: Row |
 }
 
 export function bodyOf(block: Block): string[] {
-  return block.rows.map((row) => row.text.slice(2));
+  return block.rows.map(({ text }, index) => (index === 0 || text.startsWith("  ") ? text.slice(2) : text));
 }
 
 export function toMessage(block: Block, role: ScreenMessage["role"], endsTurn: boolean): ScreenMessage {

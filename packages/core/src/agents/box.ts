@@ -9,7 +9,11 @@ export interface Box {
   inside: Row[];
   below: Row[];
   width: number;
+  /** Whether a rule says that rows of the draft lie beyond it. */
+  scrolled: boolean;
 }
+
+export const SCROLLED = /^─+ [↑↓] \d+/;
 
 export function isRule(row: Row): boolean {
   return row.text.startsWith("─");
@@ -26,6 +30,7 @@ export function findBox(rows: Row[], isEdge: (row: Row) => boolean = isRule): Bo
     inside: rows.slice(top + 1, bottom),
     below: rows.slice(bottom + 1),
     width: Bun.stringWidth(bottomRule.text),
+    scrolled: SCROLLED.test(topRule.text) || SCROLLED.test(bottomRule.text),
   };
 }
 
@@ -41,16 +46,28 @@ function isPlaceholder(spans: Span[]): boolean {
   return first.dim || (first.inverse && first === spans[0] && [...first.text].length === 1 && rest.length > 0);
 }
 
-export function readComposer(box: Box, gutter: number): Pick<Screen, "composer" | "draft" | "placeholder"> {
+type Composer = Pick<Screen, "composer" | "draft" | "draftCut" | "placeholder">;
+
+/** A row of a draft, less what was not typed: dim text at its end, or a command's grey hint after the cursor. */
+function typedText(row: Span[]): string {
+  const cursor = row.findIndex((span) => span.inverse);
+  const after = row.slice(cursor + 1).filter((span) => span.text.trim() !== "");
+  const isHint = /^\/\S+ $/.test(textOf(row.slice(0, Math.max(cursor, 0)))) && /^[<[]/.test(textOf(after));
+  if (isHint && after.every((span) => span.colour !== null)) return textOf(row.slice(0, cursor)).trimEnd();
+  return textOf(row.slice(0, row.findLastIndex((span) => !span.dim && span.text.trim() !== "") + 1)).trimEnd();
+}
+
+export function readComposer(box: Box, gutter: number): Composer {
   const rows = box.inside.map((row) => spansFrom(row, gutter));
   const spans = rows.flat();
-  const text = rows.map((row) => textOf(row).trimEnd()).join("\n");
-  if (isPlaceholder(spans)) return { composer: "empty", draft: null, placeholder: text.trim() };
-  if (text !== "") return { composer: "draft", draft: text, placeholder: null };
+  const draftCut = box.scrolled || spans.some((span) => span.dim && /^\s*[↑↓↕]\s*$/.test(span.text));
+  const empty: Composer = { composer: "empty", draft: null, draftCut, placeholder: null };
+  if (!draftCut && isPlaceholder(spans)) return { ...empty, placeholder: rows.map(textOf).join("\n").trim() };
+  const text = rows.map(typedText).join("\n");
+  if (text !== "" || draftCut) return { ...empty, composer: "draft", draft: text };
   // Typed spaces show only in how far the cursor has moved.
   const cursor = spans.findIndex((span) => span.inverse);
-  if (cursor > 0) return { composer: "draft", draft: textOf(spans.slice(0, cursor)), placeholder: null };
-  return { composer: "empty", draft: null, placeholder: null };
+  return cursor > 0 ? { ...empty, composer: "draft", draft: textOf(spans.slice(0, cursor)) } : empty;
 }
 
 export function widthOf(rows: Row[]): number {
@@ -62,6 +79,7 @@ export function unreadable(width: number): Screen {
   return {
     composer: "unreadable",
     draft: null,
+    draftCut: false,
     placeholder: null,
     shellMode: false,
     menu: false,

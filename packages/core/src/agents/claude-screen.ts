@@ -1,6 +1,6 @@
 import { firstInk, flatten, indentOf, isShaded, parseRows, type Row, spansFrom } from "./ansi";
 import { type Block, bodyOf, splitBlocks, toMessage } from "./blocks";
-import { type Box, findBox, isRule, keepsGutter, readComposer, unreadable, widthOf } from "./box";
+import { type Box, findBox, isRule, keepsGutter, readComposer, SCROLLED, unreadable, widthOf } from "./box";
 import { endsInKeyHint, hasSelectedOption, readDialog } from "./dialog";
 import { stopIn } from "./stop";
 import type { Screen, ScreenMessage } from "./types";
@@ -131,7 +131,7 @@ function withComposer(box: Box): Screen {
   const footer = flatten(box.below);
   const menu = hasMenu(box, composer.draft);
   // While text streams there is no spinner, and a draft or a narrow pane hides the hint. The grey gutter stays.
-  const greyed = !composer.shellMode && (gutter?.colour != null || gutter?.dim === true);
+  const greyed = gutter?.text.startsWith("❯") === true && (gutter.colour !== null || gutter.dim);
   const working = conversation.working || greyed || conversation.queued.length > 0 || /esc to interrupt/.test(footer);
   return {
     ...unreadable(box.width),
@@ -148,7 +148,7 @@ function withComposer(box: Box): Screen {
 export function readClaudeScreen(ansi: string): Screen {
   const rows = parseRows(ansi);
   const box = findBox(rows);
-  const hasGutter = /^[❯!](\u00a0|$)/.test(box?.inside[0]?.text ?? "");
+  const hasGutter = /^[❯!](\u00a0|$)/.test(box?.inside[0]?.text ?? "") || SCROLLED.test(box?.topRule.text ?? "");
   if (box && hasGutter && keepsGutter(box) && !hasSelectedOption(box.below)) return withComposer(box);
 
   const width = widthOf(rows);

@@ -7,6 +7,7 @@ import type { Screen, ScreenMessage } from "./types";
 
 const TIMING = /^[▸▾─ ] Worked for /;
 const SPINNER = /^[•◦] .*\((\d+[hms] ?)+( • esc\b|\))|^[•◦] Working( \(|$)/;
+const ASIDE = /^ {2}(└ Tip|\d+ background)/;
 const QUEUE = /^• (Queued follow-up|Messages to be submitted)/;
 const TOOL = /^• (Ran|Running|Explored|Exploring|Edited|Added|Deleted|Called|Calling|Searched|Waited|Updated Plan)\b/;
 
@@ -37,7 +38,7 @@ function queuedIn(block: Block): string[] {
 
 function readConversation(rows: Row[]): Conversation {
   const seen: Conversation = { messages: [], queued: [], stop: null, notice: null, working: false };
-  const blocks = splitBlocks(rows, standsAlone);
+  const blocks = splitBlocks(rows, standsAlone).filter((block) => !ASIDE.test(block.rows[0]?.text ?? ""));
   blocks.forEach((block, index) => {
     const text = flatten(block.rows);
     if (TIMING.test(block.rows[0]?.text ?? "")) return;
@@ -46,7 +47,7 @@ function readConversation(rows: Row[]): Conversation {
     else if (/^[•■] Unrecognized command/.test(text)) seen.notice = flatten(bodyOf(block));
     else if (block.glyph === "■") seen.stop = errorStop(flatten(bodyOf(block)));
     else {
-      const next = blocks.slice(index + 1).find((later) => !later.rows[0]?.text.startsWith("  └ Tip"));
+      const next = blocks[index + 1];
       const endsTurn = next?.rows[0]?.text.startsWith("  Worked for") === true;
       const role = roleOf(block, endsTurn);
       if (role === "user" || role === "assistant") seen.stop = seen.notice = null;

@@ -5,7 +5,7 @@ import type { Dialog, DialogOption } from "./types";
 import { joinRows, unwrap, wrapsInto } from "./wrap";
 
 const NUMBERED = /^(\s*(?:([❯›>→])|[↑↓])?\s*(\d+)\.\s+)(\S.*)$/;
-const POINTED = /^(\s*[❯›→] )\S/;
+const POINTED = /^(\s*[❯›→] (?:✓ )?)\S/;
 const KEY_HINT = /\b(enter|esc|escape)\b( to| ?·)? (confirm|cancel|continue|select|submit|close|exit|skip|back|go)\b/i;
 
 /** The first match wins. A gate comes first, since the command that it quotes may hold any words. */
@@ -49,6 +49,8 @@ function pointedItems(texts: string[], pointer: number, width: number): Item[] {
   const items: Item[] = [];
   for (let at = first; inList(at); at++) {
     const text = texts[at] ?? "";
+    // A very narrow pane can break an option's number. Counting rows would then give wrong numbers.
+    if (NUMBERED.test(text)) return [];
     const wrapped = at > first && /^\s*[^\sA-Z]/.test(text) && wrapsInto(texts[at - 1] ?? "", text, width);
     if (at !== pointer && (wrapped || indentOf(text) > column)) continue;
     items.push({ at, column, number: items.length + 1, selected: at === pointer });
@@ -73,8 +75,10 @@ function readOption(item: Item, rows: string[], width: number): DialogOption {
 }
 
 function readQuestion(texts: string[], width: number): string {
-  const rows = texts.map((text) => (/^\s*[─╌▔]{3}/.test(text) ? "" : text.trim()));
-  const lines = unwrap(rows, width).map((line) => joinRows(line, width));
+  const rows = texts.map((text) => (/^\s*[─╌▔]{3}/.test(text) ? "" : text.trim().replace(/^│ ?/, "")));
+  // Rows have lost their indent and any bar beside them.
+  const room = width - (texts.some((text) => /^\s*│/.test(text)) ? 4 : 1);
+  const lines = unwrap(rows, room).map((line) => joinRows(line, width));
   return lines.filter((line) => line !== "").join("\n");
 }
 

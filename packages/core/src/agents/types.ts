@@ -43,6 +43,8 @@ export interface Screen {
   composer: "empty" | "draft" | "none" | "unreadable";
   /** The draft's rows joined by newlines. */
   draft: string | null;
+  /** Part of the draft has scrolled out of the composer, so `draft` is not all of it. */
+  draftCut: boolean;
   placeholder: string | null;
   shellMode: boolean;
   /** A slash, mention or skill menu is open, so Enter would pick from it. */

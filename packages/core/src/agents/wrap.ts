@@ -22,13 +22,13 @@ export function unwrap(rows: string[], width: number): string[][] {
   return lines;
 }
 
-/** One line's rows as text. A word wider than the pane was cut, and is joined with no space. */
+/** One line's rows as text. A word wider than the pane was cut, as is one at its hyphen, and is joined with no space. */
 export function joinRows(rows: string[], width: number): string {
   return rows.reduce((line, row, index) => {
     const before = rows[index - 1] ?? "";
     const word = `${before.split(" ").at(-1)}${row.split(" ", 1)[0]}`;
     const wasCut = Bun.stringWidth(before) >= width - MARGIN && Bun.stringWidth(word) > width - 2;
-    return `${line}${wasCut ? "" : " "}${row}`;
+    return `${line}${wasCut || /\w-$/.test(before) ? "" : " "}${row}`;
   });
 }
 
