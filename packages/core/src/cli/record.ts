@@ -11,7 +11,9 @@ export interface ResultRecord extends Fields {
 const OUTCOME = new Set(
   `ok exit result reason message hint stack warnings dry_run resolved_by status screen tail
    answer matched_line via cause detail background waited_ms dialog question options
-   composer would_send evidence actions keys chose saved_draft secret expected found`.split(/\s+/),
+   composer would_send evidence actions keys chose saved_draft secret expected found set_aside
+   activity attention session_match context_percent context listed_session custom_status ttl_ms turns text
+   foreground herdr`.split(/\s+/),
 );
 
 export function carried(record: Fields): Fields {

@@ -13,8 +13,11 @@ export interface Dispatch {
   /** The caller's `--id`. */
   id: string | null;
   at: string;
-  /** `typing` is written before the first key. `unsent` means that herdr is known not to have taken the text. */
-  state: "typing" | "sent" | "queued" | "unsent";
+  /**
+   * `typing` is written before the first key, `typed` once herdr has taken the text, and `sent` or `queued` once the
+   * agent is seen to have it. `unsent` means that herdr or the agent turned it down.
+   */
+  state: "typing" | "typed" | "sent" | "queued" | "unsent";
   socket: string;
   term: string;
   process: ProcessId;
@@ -84,7 +87,7 @@ export function amendDispatch(key: string, change: Partial<Dispatch>): Promise<v
 
 /** Tells whether two prompts are the same words, however an agent wrapped or trimmed them. */
 export function promptDigest(text: string): string {
-  return sha256(text.replace(/\s+/g, "")).slice(0, 32);
+  return sha256(text.normalize().replace(/\s+/g, "")).slice(0, 32);
 }
 
 export function isMission(entry: Dispatch): entry is Mission {

@@ -40,6 +40,23 @@ function start(
   }
 }
 
+const ENDING_SIGNALS = ["SIGINT", "SIGTERM", "SIGHUP"] as const;
+
+/** A group of its own is out of Ctrl-C's reach, so a signal that ends us is passed on to it. Gives the undoing. */
+function tieToUs(group: number): () => void {
+  const release = (): void => {
+    for (const signal of ENDING_SIGNALS) process.off(signal, passOn);
+  };
+  const passOn = (signal: NodeJS.Signals): void => {
+    release();
+    process.kill(-group, "SIGTERM");
+    // Unless the program handles it too, the signal now has its usual effect.
+    if (process.listenerCount(signal) === 0) process.kill(process.pid, signal);
+  };
+  for (const signal of ENDING_SIGNALS) process.prependListener(signal, passOn);
+  return release;
+}
+
 /** Runs a program, never through a shell. Throws only if it cannot be started. */
 export async function run(argv: string[], options: RunOptions = {}): Promise<Ran> {
   const { timeout = 30_000, maxBytes = 64 * MIB } = options;
@@ -51,6 +68,7 @@ export async function run(argv: string[], options: RunOptions = {}): Promise<Ran
     if (options.group) process.kill(-child.pid, "SIGKILL");
     else child.kill("SIGKILL");
   };
+  const release = options.group ? tieToUs(child.pid) : undefined;
   const stdout: Uint8Array[] = [];
   const stderr: Uint8Array[] = [];
   const collect = async (stream: AsyncIterable<Uint8Array>, chunks: Uint8Array[]): Promise<void> => {
@@ -64,6 +82,7 @@ export async function run(argv: string[], options: RunOptions = {}): Promise<Ran
   const drained = Promise.all([collect(child.stdout, stdout), collect(child.stderr, stderr)]);
   let timer = setTimeout(() => stop("timedOut"), timeout);
   await child.exited;
+  release?.();
   clearTimeout(timer);
   const gaveUp = Promise.withResolvers<void>();
   timer = setTimeout(gaveUp.resolve, DRAIN);
