@@ -47,6 +47,7 @@ export class Agent {
     if (launch.backend === "claude") this.statusFile = new StatusFile();
     this.integration = new Integration(launch);
     this.view = {
+      backend: launch.backend,
       cwd: process.cwd(),
       name: flag(launch, "--name"),
       mode: permissionMode(launch),

@@ -12,6 +12,7 @@ const SKILLS = ["skill-creator", "skill-installer"];
 export class Keyboard {
   private readonly reader = new KeyReader();
   private entersToEat = Number(process.env.SCRIPTED_EAT_ENTERS ?? 0);
+  private answersToEat = Number(process.env.SCRIPTED_EAT_ANSWERS ?? 0);
   private pasteCount = 0;
   private burstAt = 0;
   private editedAt = 0;
@@ -49,7 +50,10 @@ export class Keyboard {
     // Text at Claude's gate opens a composer under it; at its question, text is the answer.
     if (backend === "claude" && dialog.kind === "gate" && (isText || view.editor.text))
       return this.inComposer(input, at);
-    if (backend === "claude" && dialog.kind === "ask" && isText) {
+    // As Claude's gate does just after it opens: a digit moves the pointer, and nothing is chosen.
+    if ((numbered || key === "enter") && this.answersToEat-- > 0) {
+      if (numbered) dialog.selected = Number(key) - 1;
+    } else if (backend === "claude" && dialog.kind === "ask" && isText) {
       dialog.selected = last;
       dialog.options[last] = "pasted" in input ? input.pasted : key;
     } else if (key === "up") dialog.selected = dialog.selected ? dialog.selected - 1 : last;
@@ -152,8 +156,8 @@ export class Keyboard {
       const command = view.shellMode ? text : text.slice(1);
       view.shellMode = false;
       agent.log("shell", { text: command });
-      agent.show("prompt", `!${command}`);
-      agent.show("notice", (await shell(command)).stdout || "(No output)");
+      agent.show("shell", command);
+      void shell(command);
       return;
     }
     const name = /^\/[\w:-]+(?=\s|$)/.exec(text)?.[0];

@@ -3,7 +3,7 @@ import type { Prompt } from "./agent";
 import type { Editor } from "./editor";
 
 export type Entry = {
-  kind: "prompt" | "reply" | "running" | "ran" | "denied" | "timing" | "error" | "interrupted" | "notice";
+  kind: "prompt" | "shell" | "reply" | "running" | "ran" | "denied" | "timing" | "error" | "interrupted" | "notice";
   text: string;
   /** How many background tasks ran when it was drawn. */
   tasks?: number;
@@ -22,6 +22,7 @@ export type Dialog = {
 };
 
 export type View = {
+  backend: string;
   cwd: string;
   name?: string;
   mode: string;
@@ -54,7 +55,9 @@ export type Look = {
 
 /** The commands that the slash menu offers for the draft. */
 export function menuOf(view: View, commands: string[]): string[] {
-  const { text } = view.editor;
+  const typed = view.editor.text;
+  // A space shuts the menu, except Claude Code's after the start of a command.
+  const text = view.backend === "claude" && !commands.includes(typed.trimEnd()) ? typed.replace(/ +$/, "") : typed;
   if (view.shellMode || view.menuShut || !/^\/[\w-]*$/.test(text)) return [];
   return commands.includes(text) ? [text] : commands.filter((name) => name.startsWith(text)).slice(0, 5);
 }

@@ -12,7 +12,7 @@ export type Protocol = {
 
 /** Text that an agent sends in the user's name, though no person wrote it. */
 const INJECTED =
-  /^\s*(<(system-reminder|environment_context|turn_aborted|task-notification|local-command|command-name|user_instructions|skill)|\[Request interrupted|# AGENTS\.md)/;
+  /^\s*(<(system-reminder|environment_context|turn_aborted|task-notification|local-command|command-name|user_instructions|user_shell_command|bash-|skill)|\[Request interrupted|# AGENTS\.md)/;
 
 /** How Claude Code wraps a prompt that was queued while a tool ran. */
 const MID_TURN = /The user sent a new message while you were working:\n([\s\S]*)\n\nThis is how Claude Code/;

@@ -40,6 +40,8 @@ function entryRows({ kind, text, tasks }: Entry, width: number): string[] {
   switch (kind) {
     case "prompt":
       return ["", ...echo(text, width)];
+    case "shell":
+      return ["", ...hang(echoGrey("! "), text, width, echoWhite), `${ELBOW}(No output)`];
     case "reply":
       return ["", ...markdown(white("● "), text, width)];
     case "running":

@@ -29,6 +29,8 @@ function entryRows({ kind, text }: Entry, width: number): string[] {
       );
       return ["", band(pad("", width)), ...rows, band(pad("", width))];
     }
+    case "shell":
+      return ["", ...hang(bold("• "), `You ran ${text}`, width), dim("  └ (no output)")];
     case "reply":
       return ["", ...markdown(dim("• "), text, width)];
     case "running":

@@ -10,6 +10,8 @@ function entryRows({ kind, text }: Entry, width: number): string[] {
   switch (kind) {
     case "prompt":
       return ["", "", ...markdown(" ", text, width - 1), ""];
+    case "shell":
+      return ["", dim("─".repeat(width)), ...hang(" ", `$ ${text}`, width - 1), dim("─".repeat(width))];
     case "reply":
       return ["", ...markdown(" ", text, width - 1)];
     case "running":
