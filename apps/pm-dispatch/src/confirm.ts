@@ -1,15 +1,14 @@
 // Watches for evidence that the agent took the text, and presses the key again where it was eaten.
-import { TranscriptFollower } from "@drover/core/agents/transcript";
 import { Exit, Failure, failure, toFailure } from "@drover/core/cli/failure";
 import { commandLine } from "@drover/core/cli/quote";
 import type { Dispatch } from "@drover/core/fleet/journal";
 import { targetLabel, targetWords } from "@drover/core/fleet/target";
-import { findTranscript } from "@drover/core/fleet/transcripts";
 import { pollUntil } from "@drover/core/proc/wait";
 import { readHint } from "./decide";
-import { conversationDigest, holdsOurText, type Proof, proofInTranscript, proofOnScreen } from "./evidence";
+import { conversationDigest, holdsOurText, type Proof, proofOnScreen } from "./evidence";
 import { observeAgain, press, type Sight } from "./pane";
 import { withdraw } from "./stray";
+import { Transcripts } from "./transcripts";
 
 /** How long our text must lie in the composer before its Enter counts as eaten, rather than as still on its way. */
 const EATEN_AFTER = 600;
@@ -19,37 +18,6 @@ const TURN_AFTER = 1500;
 
 export function submitKey({ activity, proved }: Sight): string {
   return activity === "working" ? proved.agent.queueKey : "enter";
-}
-
-/** The transcripts in which a dispatch can show up: the one at the time, and the agent's present one. */
-export class Transcripts {
-  private readonly followers = new Map<string, TranscriptFollower>();
-  private queued: Proof | null = null;
-
-  constructor(private readonly entry: Dispatch) {}
-
-  get known(): boolean {
-    return this.followers.size > 0;
-  }
-
-  proof({ proved }: Sight): Proof | null {
-    const { transcript, session, backend, cwd, offset, digest } = this.entry;
-    const then = transcript ?? (session && !this.known ? findTranscript(backend, session, cwd) : null);
-    for (const path of [then, proved.conversation.transcript]) {
-      if (!path) continue;
-      const follower =
-        this.followers.get(path) ?? new TranscriptFollower(proved.agent, path, path === transcript ? offset : 0);
-      this.followers.set(path, follower);
-    }
-    for (const follower of this.followers.values()) {
-      do {
-        const proof = proofInTranscript(follower.read(), digest);
-        if (proof?.result === "sent") return proof;
-        this.queued ??= proof;
-      } while (follower.behind);
-    }
-    return this.queued;
-  }
 }
 
 export interface Attempt {

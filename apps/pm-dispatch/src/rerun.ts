@@ -3,12 +3,12 @@ import { Exit, Failure, refusal } from "@drover/core/cli/failure";
 import { type Dispatch, dispatchesTo, identityOf, promptDigest } from "@drover/core/fleet/journal";
 import { sameProcess } from "@drover/core/proc/identity";
 import { pollUntil } from "@drover/core/proc/wait";
-import { Transcripts } from "./confirm";
 import { readHint } from "./decide";
 import { conversationDigest, holdsOurText, proofOnScreen } from "./evidence";
 import { observeAgain, type Sight } from "./pane";
 import type { Payload } from "./payload";
 import { isSlashCommand } from "./text";
+import { Transcripts } from "./transcripts";
 
 /** How long after it was journalled a text may still be on its way to the screen. */
 const IN_FLIGHT = 3000;

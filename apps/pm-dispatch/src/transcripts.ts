@@ -1,0 +1,36 @@
+import { TranscriptFollower } from "@drover/core/agents/transcript";
+import type { Dispatch } from "@drover/core/fleet/journal";
+import { findTranscript } from "@drover/core/fleet/transcripts";
+import { type Proof, proofInTranscript } from "./evidence";
+import type { Sight } from "./pane";
+
+/** The transcripts in which a dispatch can show up: the one at the time, and the agent's present one. */
+export class Transcripts {
+  private readonly followers = new Map<string, TranscriptFollower>();
+  /** A follower gives each event once, so what it showed is remembered. */
+  private seen: Proof | null = null;
+
+  constructor(private readonly entry: Dispatch) {}
+
+  get known(): boolean {
+    return this.followers.size > 0;
+  }
+
+  proof({ proved }: Sight): Proof | null {
+    const { transcript, session, backend, cwd, offset, digest } = this.entry;
+    const then = transcript ?? (session && !this.known ? findTranscript(backend, session, cwd) : null);
+    for (const path of [then, proved.conversation.transcript]) {
+      if (!path) continue;
+      const follower =
+        this.followers.get(path) ?? new TranscriptFollower(proved.agent, path, path === transcript ? offset : 0);
+      this.followers.set(path, follower);
+    }
+    for (const follower of this.followers.values()) {
+      do {
+        const proof = proofInTranscript(follower.read(), digest);
+        if (proof && this.seen?.result !== "sent") this.seen = proof;
+      } while (follower.behind);
+    }
+    return this.seen;
+  }
+}
