@@ -2,6 +2,7 @@
 import { accessSync, constants, realpathSync, statSync } from "node:fs";
 import { Exit, Failure, failure, usageError } from "@drover/core/cli/failure";
 import type { Fields } from "@drover/core/cli/record";
+import { ownTerm } from "@drover/core/fleet/place";
 import { type Herdr, isHerdrError, isPane } from "@drover/core/herdr/client";
 import type { Pane, Workspace } from "@drover/core/herdr/types";
 import type { Attempt } from "./undo";
@@ -23,15 +24,8 @@ export function requireFolder(path: string): string {
   return realpathSync(path);
 }
 
-async function ownPane(herdr: Herdr): Promise<Pane> {
-  const { HERDR_PANE_ID: id, HERDR_SOCKET_PATH: socket } = process.env;
-  // On any other server the same id is somebody else's pane.
-  if (!id || socket !== herdr.socket) throw usageError(`. means your own pane, but this is no pane of ${herdr.socket}`);
-  return herdr.pane(id);
-}
-
-async function findPane(herdr: Herdr, panes: Pane[], term: string): Promise<Pane> {
-  if (term === ".") return ownPane(herdr);
+async function findPane(herdr: Herdr, panes: Pane[], given: string): Promise<Pane> {
+  const term = given === "." ? await ownTerm({ socket: herdr.socket }) : given;
   const hint = "pm-inspect list";
   if (/^w\w+:p\w+$/.test(term)) throw usageError(`${term} is a pane id. Give a terminal id, or . for your own`, hint);
   const pane = panes.find(({ terminal_id }) => terminal_id === term);

@@ -54,7 +54,8 @@ export async function arrived(herdr: Herdr, arrival: Arrival, name: string | nul
 export function render(record: ResultRecord): string | undefined {
   if (!record.ok) return undefined;
   const who = record.name ? `${record.name} (${record.backend})` : record.backend;
-  const where = `in ${record.cwd}${record.branch ? ` on ${record.branch}` : ""}${record.term ? `: ${record.term}` : ""}`;
+  const { cwd, branch, term } = record;
+  const where = `in ${cwd ?? "a new lane"}${branch ? ` on ${branch}` : ""}${term ? `: ${term}` : ""}`;
   const command = (): string => commandLine(String(record.backend), ...(record.args as string[]));
   const lines: Record<string, () => string> = {
     started: () => `Started ${who} ${where}`,

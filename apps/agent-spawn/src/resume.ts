@@ -1,5 +1,5 @@
 // Starts a recorded agent again, on the conversation that it was last in.
-import { existsSync } from "node:fs";
+import { existsSync, realpathSync } from "node:fs";
 import { AGENTS } from "@drover/core/agents/registry";
 import { failure } from "@drover/core/cli/failure";
 import { maskSecrets } from "@drover/core/cli/secrets";
@@ -9,12 +9,14 @@ import { type Herdr, herdrAt } from "@drover/core/herdr/client";
 import { chosenSocket } from "@drover/core/herdr/socket";
 import type { Pane, Workspace } from "@drover/core/herdr/types";
 import type { Options } from "./flags";
-import { chosenPlace, openPane, type Place, requireFolder } from "./place";
+import { commonFolder } from "./lane/git";
+import { openLane } from "./lane/lane";
+import { chosenPlace, isFolder, openPane, type Place, requireFolder } from "./place";
 import { arrived, type Report, warned } from "./report";
 import { findRunning, laneFields, reportRunning, withName } from "./running";
 import { startAgent } from "./start";
 import { Attempt } from "./undo";
-import { unreadableWarning } from "./warnings";
+import { hasIntegration, unreadableWarning } from "./warnings";
 import { namedProgram } from "./wiring";
 
 /** Beside the shell that it left, else in the workspace that it was in, else in a new one. */
@@ -46,6 +48,22 @@ function sessionToResume({ backend, session, transcript, prompted, cwd, env }: N
   return isSaved || prompted || backend === "hermes" ? session : null;
 }
 
+/** A lane whose workspace is gone gets it back, in its repository's group. */
+async function reopen(herdr: Herdr, attempt: Attempt, named: NamedAgent, place: Place): Promise<Pane> {
+  const { name, cwd, lane, seat } = named;
+  if (place.at !== "workspace") return openPane(herdr, attempt, place, cwd, name);
+  const title = seat?.workspace_label ?? name;
+  const common = lane && isFolder(lane.repo) && (await commonFolder(lane.path));
+  if (!lane || !common) return openPane(herdr, attempt, place, cwd, title);
+  return openLane(herdr, attempt, { repo: lane.repo, common: realpathSync(common) }, lane.path, title);
+}
+
+/** Codex tells herdr its session only at its next prompt. Until then a second crash would leave a shell with none. */
+async function tellHerdr(herdr: Herdr, pane: Pane, session: string): Promise<void> {
+  const report = { pane_id: pane.pane_id, source: "herdr:codex", agent: "codex", agent_session_id: session };
+  await herdr.call("pane.report_agent_session", { ...report, session_start_source: "resume" });
+}
+
 async function resumeOn(herdr: Herdr, recorded: NamedAgent, flags: Options): Promise<Report> {
   const { name, backend } = recorded;
   const running = await findRunning(herdr, recorded, await herdr.panes());
@@ -71,8 +89,7 @@ async function resumeOn(herdr: Herdr, recorded: NamedAgent, flags: Options): Pro
     return { ok: true, ...plan, session, ...outcome, result: session ? "would_resume" : "would_start", dry_run: true };
   }
   return Attempt.run(async (attempt) => {
-    const title = place.at === "workspace" ? (named.seat?.workspace_label ?? name) : name;
-    const pane = await openPane(herdr, attempt, place, cwd, title);
+    const pane = await reopen(herdr, attempt, named, place);
     const start = {
       herdr,
       pane,
@@ -83,6 +100,9 @@ async function resumeOn(herdr: Herdr, recorded: NamedAgent, flags: Options): Pro
       timeout: flags.timeout,
     };
     const arrival = await startAgent(start, attempt);
+    if (session && backend === "codex" && hasIntegration(backend, { ...process.env, ...named.env })) {
+      await tellHerdr(herdr, pane, session);
+    }
     return arrived(herdr, arrival, name, { ...outcome, result: session ? "resumed" : "started_afresh" });
   });
 }

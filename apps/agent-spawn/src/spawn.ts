@@ -4,14 +4,17 @@ import { maskSecrets } from "@drover/core/cli/secrets";
 import { absolutePath } from "@drover/core/cli/text";
 import { type NamedAgent, readName } from "@drover/core/fleet/names";
 import { refuseIfPaused } from "@drover/core/fleet/pause";
+import type { Environment } from "@drover/core/fleet/transcripts";
 import { type Herdr, herdrAt } from "@drover/core/herdr/client";
 import { findSocket } from "@drover/core/herdr/socket";
 import { environmentOf } from "@drover/core/proc/inspect";
 import { type Options, parseEnv } from "./flags";
-import { chosenPlace, openPane, requireFolder } from "./place";
+import { sandboxWarning } from "./lane/sandbox";
+import { requireFolder } from "./place";
 import { arrived, type Report, warned } from "./report";
 import { findRunning, reportRunning, withName } from "./running";
 import type { Program } from "./script";
+import { siteOf } from "./site";
 import { startAgent } from "./start";
 import { Attempt } from "./undo";
 import { integrationWarning, unreadableWarning } from "./warnings";
@@ -51,30 +54,34 @@ async function spawnOn(herdr: Herdr, flags: Options, recipe: Recipe): Promise<Re
   if (earlier && running) return reportRunning(earlier, running, flags, differences(earlier, recipe, flags));
   refuseIfPaused();
 
-  const chosen = await chosenPlace(herdr, panes, flags);
-  const cwd = requireFolder(absolutePath(flags.cwd ?? chosen?.cwd ?? "."));
+  const site = await siteOf(herdr, panes, flags, recipe.env);
   const args = AGENTS[backend].launchArgs({ args: recipe.args, fullAccess: recipe.full_access });
-  const history = { sessions: earlier?.sessions ?? [], processes: [] };
-  const fresh = { socket: herdr.socket, term: null, process: null, session: null, ...history };
-  const named: NamedAgent | null = name === null ? null : { name, ...recipe, cwd, ...fresh };
-  const program: Program = named
-    ? namedProgram(named, args, flags["dry-run"])
-    : { argv: [backend, ...args], cwd, env: recipe.env };
+  const unstarted = { socket: herdr.socket, term: null, process: null, session: null, processes: [] };
+  const namedIn = (cwd: string, lane: NamedAgent["lane"]): NamedAgent | null =>
+    name === null ? null : { name, ...recipe, cwd, lane, ...unstarted, sessions: earlier?.sessions ?? [] };
+  const programOf = (named: NamedAgent | null, cwd: string): Program =>
+    named ? namedProgram(named, args, flags["dry-run"]) : { argv: [backend, ...args], cwd, env: recipe.env };
+  const warningsIn = (env: Environment): string[] => [
+    ...unreadableWarning(backend),
+    ...(earlier?.session ? [`${name} begins a new conversation. Its last one was ${earlier.session}`] : []),
+    ...(name === null ? [] : integrationWarning(backend, env)),
+    ...(backend === "codex" && site.isWorktree ? sandboxWarning(args, env) : []),
+  ];
+  const likelyEnv = { ...process.env, ...recipe.env };
 
-  const warnings = unreadableWarning(backend);
-  if (earlier?.session) warnings.push(`${name} begins a new conversation. Its last one was ${earlier.session}`);
-  const agentEnv = { ...process.env, ...recipe.env };
   if (flags["dry-run"]) {
-    if (named) warnings.push(...integrationWarning(backend, agentEnv));
-    const plan = { socket: herdr.socket, name, backend, cwd, label, args: program.argv.slice(1).map(maskSecrets) };
-    return { ok: true, ...plan, result: "would_start", dry_run: true, warnings: warned(warnings) };
+    const { argv } = programOf(namedIn(site.cwd, null), site.cwd);
+    const plan = { socket: herdr.socket, name, backend, ...site.fields, label, args: argv.slice(1).map(maskSecrets) };
+    return { ok: true, ...plan, result: "would_start", dry_run: true, warnings: warned(warningsIn(likelyEnv)) };
   }
 
   return Attempt.run(async (attempt) => {
-    const pane = await openPane(herdr, attempt, chosen?.place ?? { at: "workspace" }, cwd, name ?? flags.label);
+    const { pane, cwd, lane, fields, warnings } = await site.open(attempt);
+    const named = namedIn(cwd, lane);
+    const program = programOf(named, cwd);
     const arrival = await startAgent({ herdr, pane, program, label, named, trust, timeout }, attempt);
-    if (named) warnings.push(...integrationWarning(backend, environmentOf(arrival.occupant.process.pid) ?? agentEnv));
-    return arrived(herdr, arrival, name, { result: "started", warnings: warned(warnings) });
+    warnings.push(...warningsIn(environmentOf(arrival.occupant.process.pid) ?? likelyEnv));
+    return arrived(herdr, arrival, name, { ...fields, result: "started", warnings: warned(warnings) });
   });
 }
 

@@ -17,8 +17,12 @@ function integrationPath(backend: Backend, env: Environment): string {
   }[backend];
 }
 
+export function hasIntegration(backend: Backend, env: Environment): boolean {
+  return existsSync(integrationPath(backend, env));
+}
+
 export function integrationWarning(backend: Backend, env: Environment): string[] {
-  if (existsSync(integrationPath(backend, env))) return [];
+  if (hasIntegration(backend, env)) return [];
   return [
     `herdr's integration for ${backend} is not installed, so restore-cleanup cannot close the shell that a restore leaves. To install it: herdr integration install ${backend}`,
   ];
