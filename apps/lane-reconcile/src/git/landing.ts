@@ -1,0 +1,171 @@
+// Whether a base holds a commit's work, and what merging it would do. All lanes share the same few git calls.
+import type { Commit, Comparison, Graph } from "./graph";
+import type { Diff, History, Pair, Patch } from "./history";
+
+export type LandedBy = "merge" | "rebase" | "squash";
+
+export interface Probe extends Comparison {
+  tip: string;
+  base: string;
+  /** What the tip changed since the fork. Null if git cannot tell. */
+  files: Diff | null;
+  /** The paths that would conflict. Null if git cannot tell. */
+  conflicts: string[] | null;
+  /** Null if git cannot tell. */
+  landed: LandedBy | false | null;
+}
+
+/** A commit that only a base has. */
+interface Change {
+  commit: Commit;
+  files: Diff;
+  /** Higher is later. */
+  order: number;
+}
+
+/** Up to this many commits are each given a trial merge. Among more, the patches choose. */
+const TRIALS = 3;
+
+const withParent = ({ id, parents }: Commit): Pair => [id, parents[0] ?? id];
+const isPlain = ({ parents }: Commit): boolean => parents.length === 1;
+
+/** The base's commits that touch the lane's files, oldest first. None unless every one of the files was touched. */
+function touching(probe: Probe, byPath: Map<string, Change[]>): Change[] {
+  const found = new Set<Change>();
+  for (const path of probe.files?.keys() ?? []) {
+    const changes = byPath.get(path)?.filter(({ commit }) => probe.isBehind(commit)) ?? [];
+    if (changes.length === 0) return [];
+    for (const change of changes) found.add(change);
+  }
+  return [...found].sort((a, b) => a.order - b.order);
+}
+
+/** For each of the lane's commits, the base's commits with the same author, date and subject. */
+function twinsOf(probe: Probe, byStamp: Map<string, Commit[]>): [own: Commit, twins: Commit[]][] {
+  return probe.ahead.filter(isPlain).map((own) => [own, byStamp.get(own.stamp)?.filter(probe.isBehind) ?? []]);
+}
+
+/** The last few patches that bring some line of the lane's that no earlier one brought: a landing ends with one. */
+export function likeliest<T>(lane: Patch, candidates: T[], patchOf: (candidate: T) => Patch | undefined): T[] {
+  const missing = new Set(lane.changed);
+  const bringing = candidates.filter((candidate) => {
+    const brought = missing.intersection(patchOf(candidate)?.changed ?? new Set());
+    for (const line of brought) missing.delete(line);
+    return brought.size > 0;
+  });
+  return missing.size * 2 > lane.changed.size ? [] : bringing.slice(-TRIALS);
+}
+
+/** Whether each commit has a twin of its own with the very same patch. */
+function allPicked(twins: [Commit, Commit[]][], patchOf: (commit: Commit) => Patch | undefined): boolean {
+  const used = new Set<Commit>();
+  return twins.every(([own, others]) => {
+    const id = patchOf(own)?.id;
+    const twin = others.find((other) => !used.has(other) && id !== undefined && patchOf(other)?.id === id);
+    return twin !== undefined && used.add(twin);
+  });
+}
+
+/** Asks each distinct question once. The answer is undefined where git gave none. */
+async function answers<R>(
+  pairs: Pair[],
+  ask: (pairs: Pair[]) => Promise<(R | null)[]>,
+): Promise<(pair: Pair) => R | undefined> {
+  const distinct = [...new Map(pairs.map((pair) => [pair.join(), pair]))];
+  const given = await ask(distinct.map(([, pair]) => pair));
+  const byKey = new Map(distinct.map(([key], index) => [key, given[index] ?? undefined]));
+  return (pair) => byKey.get(pair.join());
+}
+
+function indexByPath(commits: Commit[], diffOf: (pair: Pair) => Diff | undefined): Map<string, Change[]> {
+  const byPath = new Map<string, Change[]>();
+  for (const [index, commit] of commits.entries()) {
+    const change = { commit, files: diffOf(withParent(commit)) ?? new Map(), order: -index };
+    for (const path of change.files.keys()) {
+      const changes = byPath.get(path) ?? [];
+      changes.push(change);
+      byPath.set(path, changes);
+    }
+  }
+  return byPath;
+}
+
+/** A probe whose files the base has all touched, and yet does not hold as the lane left them. */
+interface Suspect {
+  probe: Probe;
+  candidates: Commit[];
+  twins: [Commit, Commit[]][];
+}
+
+/** The base may have held the work and changed it since. It did if merging the lane at some commit adds nothing. */
+async function searchPast(history: History, suspects: Suspect[]): Promise<Map<Probe, boolean | null>> {
+  const whole = ({ tip, fork }: Probe): Pair => [tip, fork ?? tip];
+  const isPicked = ({ probe, twins }: Suspect): boolean =>
+    probe.ahead.every(isPlain) && twins.every(([, others]) => others.length > 0);
+  const wanted = suspects.flatMap((suspect) => [
+    ...(suspect.candidates.length > TRIALS ? [whole(suspect.probe), ...suspect.candidates.map(withParent)] : []),
+    ...(isPicked(suspect) ? suspect.twins.flat(2).map(withParent) : []),
+  ]);
+  const patchOf = await answers(wanted, (pairs) => history.patches(pairs));
+  const patchOfCommit = (commit: Commit): Patch | undefined => patchOf(withParent(commit));
+
+  const verdicts = new Map<Probe, boolean | null>();
+  const trials = new Map<Probe, Commit[]>();
+  for (const suspect of suspects) {
+    const { probe, candidates, twins } = suspect;
+    const lane = patchOf(whole(probe));
+    if (isPicked(suspect) && allPicked(twins, patchOfCommit)) verdicts.set(probe, true);
+    else if (candidates.length <= TRIALS) trials.set(probe, candidates);
+    else if (lane) trials.set(probe, likeliest(lane, candidates, patchOfCommit));
+    else verdicts.set(probe, null);
+  }
+  const pairs = [...trials].flatMap(([{ tip }, commits]) => commits.map(({ id }): Pair => [id, tip]));
+  const mergeOf = await answers(pairs, (some) => history.merges(some));
+  for (const [probe, commits] of trials) {
+    const merges = commits.map(({ id }) => mergeOf([id, probe.tip]));
+    const isHeld = merges.some((merge, index) => merge?.clean && merge.tree === commits[index]?.tree);
+    verdicts.set(probe, isHeld || (merges.includes(undefined) ? null : false));
+  }
+  return verdicts;
+}
+
+/** Compares each tip with its base. */
+export async function probeAll(history: History, graph: Graph, pairs: Pair[]): Promise<Probe[]> {
+  const probes = pairs.map(([tip, base]): Probe => {
+    const comparison = graph.compare(tip, base);
+    const landed = comparison.ahead.length === 0 && "merge";
+    return { ...comparison, tip, base, files: new Map(), conflicts: [], landed };
+  });
+  const open = probes.filter(({ landed }) => !landed);
+  const diverged = open.filter(({ behind }) => behind > 0);
+  const later = graph.commits.filter((commit) => diverged.some((probe) => probe.isBehind(commit)));
+  const own = open.flatMap(({ tip, fork }): Pair[] => (fork ? [[tip, fork]] : []));
+  const trials = diverged.map(({ base, tip }): Pair => [base, tip]);
+  const [diffOf, mergeOf] = await Promise.all([
+    answers([...own, ...later.map(withParent)], (some) => history.diffs(some)),
+    answers(trials, (some) => history.merges(some)),
+  ]);
+  for (const probe of open) probe.files = (probe.fork && diffOf([probe.tip, probe.fork])) || null;
+
+  const byPath = indexByPath(later, diffOf);
+  const byStamp = Map.groupBy(later, ({ stamp }) => stamp);
+  const how = (probe: Probe): LandedBy =>
+    twinsOf(probe, byStamp).every(([, twins]) => twins.length > 0) ? "rebase" : "squash";
+  const suspects: Suspect[] = [];
+  for (const probe of diverged) {
+    const { files } = probe;
+    const merge = mergeOf([probe.base, probe.tip]);
+    // Some conflicts, such as a split folder rename, name no path.
+    probe.conflicts = merge ? (merge.clean || merge.conflicts.length > 0 ? merge.conflicts : ["."]) : null;
+    if (!files && probe.fork) probe.landed = null;
+    if (!files?.size) continue;
+    const changes = touching(probe, byPath);
+    const addsNothing = merge?.clean && merge.tree === graph.get(probe.base)?.tree;
+    const isCopy = (change: Change): boolean => [...files].every(([path, blob]) => change.files.get(path) === blob);
+    const candidates = changes.map(({ commit }) => commit);
+    if (addsNothing || changes.some(isCopy)) probe.landed = how(probe);
+    else if (changes.length > 0) suspects.push({ probe, candidates, twins: twinsOf(probe, byStamp) });
+  }
+  for (const [probe, isHeld] of await searchPast(history, suspects)) probe.landed = isHeld && how(probe);
+  return probes;
+}
