@@ -70,3 +70,13 @@ test.concurrent("a draft under a gate is kept, or saved before the answer", asyn
   expect(readFileSync(record.saved_draft, "utf8")).toBe("please wait\n");
   await until(() => existsSync(w.path("one")), "the command");
 });
+
+test.concurrent("a gate that ignores the key gets it again, and its twin that follows does not", async () => {
+  await using w = await world();
+  const agent = await w.agent({ env: { SCRIPTED_EAT_ANSWERS: "1" } });
+  await agent.submit("[[gate true]] [[gate true]]");
+  await agent.waitFor("Do you want to proceed?");
+  expect((await dispatch(w, agent, "--choose", "yes")).record).toMatchObject({ ok: true, result: "answered" });
+  await until(() => agentLog(w.home, { event: "dialog" }).length === 2, "the second gate");
+  expect(answers(w)).toHaveLength(1);
+});

@@ -25,7 +25,7 @@ export interface Attempt {
   text: string;
   /** The look just before the key was pressed. */
   before: Sight;
-  /** A slash command that was seen in the composer. Many leave no echo, so its leaving is the evidence. */
+  /** A command that was seen in the composer. Many leave no echo, so its leaving is the evidence. */
   isCommand: boolean;
   actions: string[];
 }

@@ -13,7 +13,7 @@ import { readHint } from "./decide";
 import { conversationDigest, countEchoes, holdsOurText, type Proof } from "./evidence";
 import { observeAgain, press, type Sight } from "./pane";
 import type { Payload } from "./payload";
-import { isSlashCommand } from "./text";
+import { isCommand } from "./text";
 
 /** A menu is drawn a moment after the text that opens it. */
 const MENU_DELAY = 200;
@@ -99,7 +99,7 @@ export interface Delivery {
 
 export async function deliver(first: Sight, delivery: Delivery): Promise<[Proof, Sight]> {
   const { entry, text, pasted, timeout, actions } = delivery;
-  const isCommand = isSlashCommand(text);
+  const command = isCommand(text);
   await journalDispatch(entry);
   let before: Sight;
   try {
@@ -113,13 +113,13 @@ export async function deliver(first: Sight, delivery: Delivery): Promise<[Proof,
   // The space ends a last word that a menu would complete, and parts a last backslash from the Enter.
   const paste = pasted ? undefined : `${text} `;
   try {
-    if (isCommand) {
+    if (command) {
       if (!pasted) await write(entry, before, [], paste);
       before = await commandShown(before, text, timeout);
     }
-    await write(entry, before, [submitKey(before)], isCommand ? undefined : paste);
+    await write(entry, before, [submitKey(before)], command ? undefined : paste);
     actions.push(pasted ? "submit" : "type");
-    const [proof, after] = await confirm({ entry, text, before, isCommand, actions }, timeout);
+    const [proof, after] = await confirm({ entry, text, before, isCommand: command, actions }, timeout);
     const { session, transcript } = after.proved.conversation;
     const learnt = entry.transcript ? {} : { session: entry.session ?? session, transcript };
     await note(entry, { state: proof.result, ...learnt });

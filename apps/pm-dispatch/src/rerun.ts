@@ -7,7 +7,7 @@ import { readHint } from "./decide";
 import { conversationDigest, holdsOurText, proofOnScreen } from "./evidence";
 import { observeAgain, type Sight } from "./pane";
 import type { Payload } from "./payload";
-import { isSlashCommand } from "./text";
+import { isCommand } from "./text";
 import { Transcripts } from "./transcripts";
 
 /** How long after it was journalled a text may still be on its way to the screen. */
@@ -65,7 +65,7 @@ function tracesOf(entry: Dispatch, text: string, sight: Sight, transcripts: Tran
   const { session, source } = proved.conversation;
   // Claude Code names its session before it has a transcript, which the first prompt makes.
   const neverPrompted = source === "agent" && entry.session === session;
-  const recorded = (transcripts.known || neverPrompted) && !isSlashCommand(text) && screen.queued.length === 0;
+  const recorded = (transcripts.known || neverPrompted) && !isCommand(text) && screen.queued.length === 0;
   const unchanged = conversationDigest(screen) === entry.screen && entry.session === session;
   return {
     state: entry.state,

@@ -1,7 +1,7 @@
 import { expect, test } from "bun:test";
 import { failMarkerOf } from "@drover/core/fleet/journal";
 import { mintMarker, pointerLine } from "./pointer";
-import { checkText, isSlashCommand, MAX_TEXT, refuseRewrites } from "./text";
+import { checkText, isCommand, MAX_TEXT, refuseRewrites } from "./text";
 
 const KEY = `ghp_${"a1B2".repeat(9)}`;
 
@@ -41,7 +41,7 @@ test("Codex keeps tabs, and no agent gets text past the limit", () => {
 });
 
 test("a path is no slash command", () => {
-  expect(["/clear", "/model opus", "/tmp/x.md is new", "a /b"].map(isSlashCommand)).toEqual([true, true, false, false]);
+  expect(["/clear", "/model opus", "/tmp/x.md is new", "a /b"].map(isCommand)).toEqual([true, true, false, false]);
 });
 
 test("a marker has 48 random bits", () => {

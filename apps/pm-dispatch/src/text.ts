@@ -66,7 +66,7 @@ export function refuseRewrites(text: string, backend: Backend): void {
   }
 }
 
-/** `/tmp/x.md is…` is a prompt. */
-export function isSlashCommand(text: string): boolean {
-  return /^\/[^\s/]*(\s|$)/.test(text);
+/** A slash command or a shell command, as against a prompt. `/tmp/x.md is…` is a prompt. */
+export function isCommand(text: string): boolean {
+  return /^!|^\/[^\s/]*(\s|$)/.test(text);
 }
