@@ -10,6 +10,7 @@ import { blockedFields } from "@drover/core/fleet/blocked";
 import { plainScreen } from "@drover/core/fleet/look";
 import { agentFields } from "@drover/core/fleet/prove";
 import { targetLabel, targetWords } from "@drover/core/fleet/target";
+import { ServerFault } from "@drover/core/herdr/transport";
 import type { Found, Verdict, Wait } from "./wait";
 
 export type Outcome = { ok: boolean } & Fields;
@@ -35,7 +36,8 @@ export function identityFields({ met, tracker, goal }: Wait): Fields {
 /** What the agent is doing, in a few words. */
 export function stateOf({ tracker, observer }: Wait): string {
   const { proved, absence } = tracker;
-  if (!proved) return absence?.reason === "server_down" ? "its server is down" : "not found in any pane";
+  if (absence?.reason === "server_down") return "its server is down";
+  if (!proved) return absence instanceof ServerFault ? "its server gives no usable answer" : "not found in any pane";
   const [tool] = observer.openTools();
   const activity = observer.look?.activity ?? "unreadable";
   if (activity === "blocked") return "at a dialog";

@@ -64,6 +64,7 @@ export class Tracker {
       const sent = journal().findLast((entry) => entry.term === term && entry.socket === socket);
       if (!sent) throw error;
       this.target = { ...this.target, process: sent.process, session: sent.session, name: sent.name };
+      this.marker ??= sent.marker;
       if (error instanceof ServerFault) throw error;
       await this.proveAfresh(await this.server.panes(this.server.pace.tick));
     }
@@ -134,9 +135,7 @@ export class Tracker {
     // After a crash every wait is searching, so they share one survey of the server.
     const heirs = this.restartedAgo() === null ? [] : (await this.server.agents()).filter((one) => this.isHeir(one));
     if (heirs.length === 0) return this.adopt(await prove({ socket, term, pane, process }, panes));
-    const heir = await this.server.inTurn(() => prove(this.target, panes));
-    if (this.isHeir(heir)) return this.adopt(heir);
-    throw new Failure(Exit.gone, "target_gone", `${this.target.name} has been started on another conversation`);
+    return this.proveAfresh(panes);
   }
 
   /** The same conversation; or the same name, unless that was started on other work. */
@@ -148,7 +147,10 @@ export class Tracker {
   }
 
   private async proveAfresh(panes: Pane[]): Promise<Proved> {
-    return this.adopt(await this.server.inTurn(() => prove(this.target, panes)));
+    const proved = await this.server.inTurn(() => prove(this.target, panes));
+    const { process, name } = this.target;
+    if (!process || sameProcess(process, proved.process) || this.isHeir(proved)) return this.adopt(proved);
+    throw new Failure(Exit.gone, "target_gone", `${name} has ended, and its name has gone to another conversation`);
   }
 
   private adopt(proved: Proved): Proved {

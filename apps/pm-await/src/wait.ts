@@ -43,6 +43,7 @@ export class Wait {
   static async begin(target: Target, asked: Asked, graces: Graces): Promise<Wait> {
     const server = serverAt(target.socket);
     const tracker = new Tracker(server, target);
+    tracker.marker = asked.marker ?? null;
     try {
       await tracker.start();
     } catch (error) {
@@ -63,7 +64,7 @@ export class Wait {
     private readonly isLatest: boolean,
   ) {
     const { mission } = goal;
-    tracker.marker = mission?.marker ?? null;
+    tracker.marker = mission?.marker ?? tracker.marker;
     this.story = new Story(goal);
     this.observer = new Observer(server, goal, this.story, graces, mission?.process ?? tracker.target.process ?? null);
     if (mission) for (const path of transcriptsOf(mission)) this.story.follow(AGENTS[mission.backend], path);
