@@ -5,10 +5,11 @@ import { standInHerdr } from "./herdr/install";
 import { quote } from "./herdr/server/persist";
 import { call, exchange, HARNESS_ID, isListening, type Json } from "./herdr/wire";
 import { type Env, Job, type Result, type RunOptions, run, TerminalJob, type TerminalOptions } from "./world/commands";
+import { disposableSession } from "./world/disposable";
 import { Faults } from "./world/faults";
 import { configText, makeHome } from "./world/home";
 import { idOf, PaneHandle, type PaneLike } from "./world/pane";
-import { listenerOf, processesOf, reap } from "./world/reaper";
+import { endProcesses, listenerOf, processesOf, reap } from "./world/reaper";
 import { until } from "./world/until";
 
 export { HerdrError } from "./herdr/wire";
@@ -32,6 +33,7 @@ export const realHerdrOnly: boolean = REAL_HERDR === undefined;
 export interface WorldOptions {
   /** False leaves the server to `startServer` or to a script under test. */
   server?: boolean;
+  /** By default `test`, and on real herdr a name that herdr-throwaway picks: read `w.session`. */
   session?: string;
   /** TOML, merged over the test defaults. */
   config?: string;
@@ -69,6 +71,7 @@ export class World implements AsyncDisposable {
   readonly configPath: string;
   readonly state: string;
   readonly until = until;
+  private removeSession?: () => Promise<unknown>;
 
   constructor(
     readonly kind: "real" | "stand-in",
@@ -188,6 +191,13 @@ export class World implements AsyncDisposable {
     if (!server.running) throw new Error(`The server of ${session} did not start:\n${(await server.done).stderr}`);
   }
 
+  /** Gets the session from herdr-throwaway, which picks its name. */
+  async startDisposable(program: string): Promise<void> {
+    const { name, remove } = await disposableSession(this, program);
+    this.session = this.env.HERDR_SESSION = name;
+    this.removeSession = remove;
+  }
+
   serverPid(session = this.session): Promise<number> {
     return until(() => listenerOf(this.home, this.socketOf(session)), `a server for ${session}`);
   }
@@ -260,8 +270,14 @@ export class World implements AsyncDisposable {
     return pane;
   }
 
-  [Symbol.asyncDispose](): Promise<void> {
-    return reap(this.home);
+  async [Symbol.asyncDispose](): Promise<void> {
+    try {
+      // First, because a test may have left the server frozen, or under a supervisor that would start it again.
+      await endProcesses(this.home);
+      await this.removeSession?.();
+    } finally {
+      await reap(this.home);
+    }
   }
 }
 
@@ -284,7 +300,8 @@ export async function world(options: WorldOptions = {}): Promise<World> {
     w.write(w.configPath, await configText(options.config));
     await (options.agents ?? scriptedAgents)(w.bin);
     await options.prepare?.(w);
-    if (options.server !== false) await w.startServer();
+    if (options.server === false) return w;
+    await (real && options.session === undefined ? w.startDisposable(real) : w.startServer());
     return w;
   } catch (error) {
     await w[Symbol.asyncDispose]();

@@ -46,13 +46,17 @@ export function listenerOf(home: string, socket: string): number | undefined {
   return candidates.find((pid) => attempt(() => readdirSync(`/proc/${pid}/fd`))?.some((fd) => holds(pid, fd)));
 }
 
-export async function reap(home: string): Promise<void> {
+export async function endProcesses(home: string): Promise<void> {
   const deadline = Date.now() + 20_000;
   for (let pids = processesOf(home); pids.length > 0; pids = processesOf(home)) {
     if (Date.now() > deadline) throw new Error(`Processes ${pids.join(", ")} of ${home} would not end`);
     for (const pid of pids) attempt(() => process.kill(pid, "SIGKILL"));
     await Bun.sleep(10);
   }
+}
+
+export async function reap(home: string): Promise<void> {
+  await endProcesses(home);
   try {
     rmSync(home, { recursive: true, force: true, maxRetries: 3 });
   } catch {

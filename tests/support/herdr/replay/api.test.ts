@@ -209,7 +209,7 @@ test.concurrent.each([
     await w.call("pane.rename", { pane_id: "w1:p1", label: "last change" });
     await w.saved("last change");
     await w.killServer();
-    const saved = w.path(".config/herdr/sessions/test/session.json");
+    const saved = w.path(w.socket, "../session.json");
     w.write(saved, w.read(saved).replace("last change", "PM"));
     rmSync(w.path("gone"), { recursive: true });
     await w.startServer();

@@ -72,6 +72,10 @@ export const serverMethods: Methods = {
     const status = failed ? "failed" : findings.length > 0 ? "partial" : "applied";
     return { type: "config_reload", status, diagnostics: findings };
   },
+  "client.window_title.clear": (_, { session }) => {
+    const changed = session.clients.length > 0;
+    return { type: "client_window_title", changed, reason: changed ? "cleared" : "no_foreground_client" };
+  },
   "notification.show title": ({ title, sound }, { session }) => {
     oneOf(sound, ["none", "done", "request"]);
     if (!title.trim()) throw new HerdrError("invalid_params", "notification title is empty");
