@@ -30,3 +30,28 @@ export async function crash(w: World, ...agents: { process: { pid: number } }[])
   const alive = (): number[] => w.processes().filter((pid) => agents.some(({ process }) => process.pid === pid));
   await w.until(() => alive().filter((pid) => process.kill(pid, "SIGKILL")).length === 0, "the agents to die");
 }
+
+let saves = 0;
+
+/** Waits until herdr has saved the agent's pane with its session, and all that came before. Gives the pane's new label. */
+export async function whenSaved(w: World, agent: { term: string }): Promise<string> {
+  const pane = w.pane(agent);
+  await w.until(() => pane.session(), "herdr to know the agent's session");
+  const label = `saved-${++saves}.`;
+  await w.call("pane.rename", { pane_id: await pane.id(), label });
+  await w.saved(label);
+  return label;
+}
+
+/** The arguments of what runs in a pane now, as herdr reads them from the process. */
+export async function liveArguments(w: World, paneId: string): Promise<string[]> {
+  const { process_info: info } = await w.call("pane.process_info", { pane_id: paneId });
+  return info.foreground_processes.find(({ pid }: { pid: number }) => pid === info.foreground_process_group_id).argv;
+}
+
+/** Starts a pm-await, and returns once its progress shows that it has found the agent at work. */
+export async function beginWait(w: World, name: string): Promise<{ ended(): Promise<object> }> {
+  const wait = w.terminal(["bash", "-c", 'pm-await --name "$0" >"$0.ended"', name]);
+  await w.until(() => /working|running/.test(wait.output), `pm-await to see ${name} at work`);
+  return { ended: async () => ({ status: (await wait.done).status, record: JSON.parse(w.read(`${name}.ended`)) }) };
+}
