@@ -22,7 +22,7 @@ export const POLICY_FLAGS = {
 
 export type PolicyFlags = Partial<Values<typeof POLICY_FLAGS>>;
 
-export const DEFAULTS: Policy = {
+const DEFAULTS: Policy = {
   threshold: 3,
   window: 300_000,
   onlyAutomatic: false,
@@ -30,9 +30,11 @@ export const DEFAULTS: Policy = {
   onTrip: null,
 };
 
-function fromVariable(flag: keyof typeof POLICY_FLAGS): PolicyFlags {
+type Environment = Record<string, string | undefined>;
+
+function fromVariable(flag: keyof typeof POLICY_FLAGS, env: Environment): PolicyFlags {
   const variable = `DROVER_GUARD_${flag.toUpperCase().replace("-", "_")}`;
-  const value = process.env[variable];
+  const value = env[variable];
   if (!value) return {};
   if (flag === "only-automatic") {
     if (value !== "0" && value !== "1") throw usageError(`${variable} takes 1 or 0, not "${value}"`);
@@ -46,18 +48,18 @@ function fromVariable(flag: keyof typeof POLICY_FLAGS): PolicyFlags {
   }
 }
 
-function over(base: Policy, flags: PolicyFlags): Policy {
+export function withFlags(base: Policy, flags: PolicyFlags): Policy {
   return {
     threshold: flags.threshold ?? base.threshold,
     window: flags.window ?? base.window,
-    onlyAutomatic: flags["only-automatic"] ?? base.onlyAutomatic,
+    onlyAutomatic: flags["only-automatic"] || base.onlyAutomatic,
     scripts: flags.script?.length ? flags.script : base.scripts,
     onTrip: flags["on-trip"] ?? base.onTrip,
   };
 }
 
-/** A flag beats its variable, which beats `base`. */
-export function policyOf(flags: PolicyFlags, base: Policy = DEFAULTS): Policy {
-  const variables = (Object.keys(POLICY_FLAGS) as (keyof typeof POLICY_FLAGS)[]).map(fromVariable);
-  return over(variables.reduce(over, base), { ...flags, "only-automatic": flags["only-automatic"] || undefined });
+/** A flag beats its variable. */
+export function policyOf(flags: PolicyFlags, env: Environment = process.env): Policy {
+  const variables = (Object.keys(POLICY_FLAGS) as (keyof typeof POLICY_FLAGS)[]).map((flag) => fromVariable(flag, env));
+  return [...variables, flags].reduce(withFlags, DEFAULTS);
 }
