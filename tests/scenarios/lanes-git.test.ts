@@ -42,6 +42,10 @@ const HISTORIES = {
     { state: "conflict", landed: false },
   ],
   squashed: ["at $n line $f 3 a; at $n put $n b; squash $n", landed("squash")],
+  "squashed beside a stranger with its date and subject": [
+    "at $n line $f 3 a; touch $n; git add $n; git commit -qC pm/$n; squash $n",
+    landed("squash"),
+  ],
   "squashed, and changed again": ["at $n line $f 3 a; at $n put $n b; squash $n; line $f 3 z", landed("squash")],
   "squashed into a changed file, and changed again": [
     "at $n line $f 3 a; at $n line $f 9 b; line $f 30 c; squash $n; line $f 3 z",

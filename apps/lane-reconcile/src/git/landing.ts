@@ -40,9 +40,15 @@ function touching(probe: Probe, byPath: Map<string, Change[]>): Change[] {
   return [...found].sort((a, b) => a.order - b.order);
 }
 
-/** For each of the lane's commits, the base's commits with the same author, date and subject. */
-function twinsOf(probe: Probe, byStamp: Map<string, Commit[]>): [own: Commit, twins: Commit[]][] {
-  return probe.ahead.filter(isPlain).map((own) => [own, byStamp.get(own.stamp)?.filter(probe.isBehind) ?? []]);
+/** For each of the lane's commits, the candidates with the same author, date and subject. */
+function twinsOf(probe: Probe, candidates: Commit[]): Suspect["twins"] {
+  const byStamp = Map.groupBy(candidates, ({ stamp }) => stamp);
+  return probe.ahead.filter(isPlain).map((own) => [own, byStamp.get(own.stamp) ?? []]);
+}
+
+/** Whether the base has the lane's commits one by one, as a rebase leaves them. */
+function isReplayed({ twins }: Suspect): boolean {
+  return twins.every(([, others]) => others.length > 0);
 }
 
 /** The last few patches that bring some line of the lane's that no earlier one brought: a landing ends with one. */
@@ -90,7 +96,7 @@ function indexByPath(commits: Commit[], diffOf: (pair: Pair) => Diff | undefined
   return byPath;
 }
 
-/** A probe whose files the base has all touched, and yet does not hold as the lane left them. */
+/** A probe, and the base's commits that may have landed it. */
 interface Suspect {
   probe: Probe;
   candidates: Commit[];
@@ -100,8 +106,8 @@ interface Suspect {
 /** The base may have held the work and changed it since. It did if merging the lane at some commit adds nothing. */
 async function searchPast(history: History, suspects: Suspect[]): Promise<Map<Probe, boolean | null>> {
   const whole = ({ tip, fork }: Probe): Pair => [tip, fork ?? tip];
-  const isPicked = ({ probe, twins }: Suspect): boolean =>
-    probe.ahead.every(isPlain) && twins.every(([, others]) => others.length > 0);
+  // A merge commit in the lane can hold changes that no patch shows.
+  const isPicked = (suspect: Suspect): boolean => suspect.probe.ahead.every(isPlain) && isReplayed(suspect);
   const wanted = suspects.flatMap((suspect) => [
     ...(suspect.candidates.length > TRIALS ? [whole(suspect.probe), ...suspect.candidates.map(withParent)] : []),
     ...(isPicked(suspect) ? suspect.twins.flat(2).map(withParent) : []),
@@ -148,9 +154,7 @@ export async function probeAll(history: History, graph: Graph, pairs: Pair[]): P
   for (const probe of open) probe.files = (probe.fork && diffOf([probe.tip, probe.fork])) || null;
 
   const byPath = indexByPath(later, diffOf);
-  const byStamp = Map.groupBy(later, ({ stamp }) => stamp);
-  const how = (probe: Probe): LandedBy =>
-    twinsOf(probe, byStamp).every(([, twins]) => twins.length > 0) ? "rebase" : "squash";
+  const how = (suspect: Suspect): LandedBy => (isReplayed(suspect) ? "rebase" : "squash");
   const suspects: Suspect[] = [];
   for (const probe of diverged) {
     const { files } = probe;
@@ -163,9 +167,11 @@ export async function probeAll(history: History, graph: Graph, pairs: Pair[]): P
     const addsNothing = merge?.clean && merge.tree === graph.get(probe.base)?.tree;
     const isCopy = (change: Change): boolean => [...files].every(([path, blob]) => change.files.get(path) === blob);
     const candidates = changes.map(({ commit }) => commit);
-    if (addsNothing || changes.some(isCopy)) probe.landed = how(probe);
-    else if (changes.length > 0) suspects.push({ probe, candidates, twins: twinsOf(probe, byStamp) });
+    const suspect = { probe, candidates, twins: twinsOf(probe, candidates) };
+    if (addsNothing || changes.some(isCopy)) probe.landed = how(suspect);
+    else if (changes.length > 0) suspects.push(suspect);
   }
-  for (const [probe, isHeld] of await searchPast(history, suspects)) probe.landed = isHeld && how(probe);
+  const held = await searchPast(history, suspects);
+  for (const suspect of suspects) suspect.probe.landed = (held.get(suspect.probe) ?? null) && how(suspect);
   return probes;
 }
