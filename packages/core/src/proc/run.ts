@@ -40,6 +40,14 @@ function start(
   }
 }
 
+function signalGroup(group: number, signal: NodeJS.Signals): void {
+  try {
+    process.kill(-group, signal);
+  } catch {
+    // It has just ended by itself.
+  }
+}
+
 const ENDING_SIGNALS = ["SIGINT", "SIGTERM", "SIGHUP"] as const;
 
 /** A group of its own is out of Ctrl-C's reach, so a signal that ends us is passed on to it. Gives the undoing. */
@@ -49,7 +57,7 @@ function tieToUs(group: number): () => void {
   };
   const passOn = (signal: NodeJS.Signals): void => {
     release();
-    process.kill(-group, "SIGTERM");
+    signalGroup(group, "SIGTERM");
     // Unless the program handles it too, the signal now has its usual effect.
     if (process.listenerCount(signal) === 0) process.kill(process.pid, signal);
   };
@@ -65,7 +73,7 @@ export async function run(argv: string[], options: RunOptions = {}): Promise<Ran
   const stop = (bound: keyof typeof bounds): void => {
     bounds[bound] = true;
     if (child.exitCode !== null || child.signalCode !== null) return;
-    if (options.group) process.kill(-child.pid, "SIGKILL");
+    if (options.group) signalGroup(child.pid, "SIGKILL");
     else child.kill("SIGKILL");
   };
   const release = options.group ? tieToUs(child.pid) : undefined;
