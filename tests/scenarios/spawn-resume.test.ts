@@ -1,5 +1,6 @@
 import { expect, setDefaultTimeout, test } from "bun:test";
 import { existsSync, mkdirSync, rmSync } from "node:fs";
+import { identify } from "../../packages/core/src/proc/identity";
 import { agentLog, prompts } from "../support/agent/log";
 import { until, type World, world } from "../support/world";
 
@@ -68,7 +69,9 @@ test.concurrent("S3: an agent that herdr restored bare is reported, and the hint
   expect(await w.panes()).toHaveLength(1);
 
   await w.pane(bare).waitFor("❯");
-  expect((await w.sh(bare.hint)).records.at(-1)).toMatchObject({ result: "resumed", session: bare.session });
+  await w.sh(bare.hint);
+  await until(() => !w.processes().includes(bare.process.pid));
+  expect(await spawn(w, "--resume", "api")).toMatchObject({ ok: true, session: bare.session });
   expect(lastStart(w).args).toContain("--dangerously-skip-permissions");
 });
 
@@ -188,4 +191,31 @@ test.concurrent("recorded agents are listed by server, and forgotten once they h
   expect(await spawn(w, "--forget", "api", "--dry-run")).toMatchObject({ result: "would_forget" });
   expect(await spawn(w, "--forget", "api")).toMatchObject({ result: "forgotten", session: api.session });
   expect(await names()).toBe("docs");
+});
+
+test.concurrent("a resume waits for an agent that has outlived its server", async () => {
+  await using w = await world({ config: OFF });
+  const first = await spawn(w, "--name", "api");
+  await w.stopServer();
+  await until(() => !w.processes().includes(first.process.pid));
+  await w.startServer();
+  const orphan = w.start(["sleep", "600"]);
+  w.write(`${w.state}/.drover/agents/api.json`, JSON.stringify({ ...stored(w), process: identify(orphan.pid) }));
+
+  const refused = await spawn(w, "--resume", "api");
+  expect(refused).toMatchObject({ exit: 3, reason: "agent_not_foreground", hint: `kill ${orphan.pid}` });
+  const resumed = spawn(w, "--resume", "api");
+  orphan.kill("SIGKILL");
+  expect(await resumed).toMatchObject({ ok: true });
+});
+
+test.concurrent("hermes is resumed on the first session that herdr was told of", async () => {
+  await using w = await world({ env: { SCRIPTED_INTEGRATION: "0" } });
+  const first = await spawn(w, "--name", "api", "--backend", "hermes", "--full-access");
+  const report = { source: "herdr:hermes", agent: "hermes", agent_session_id: "s1", session_start_source: "startup" };
+  await until(async () => (await w.pane(first).info()).agent);
+  await w.call("pane.report_agent_session", { pane_id: first.pane, ...report });
+  await until(() => stored(w).session);
+  await kill(w, first);
+  expect((await spawn(w, "--resume", "api", "--dry-run")).args).toEqual(["--yolo", "--resume", "s1"]);
 });

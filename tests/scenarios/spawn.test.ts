@@ -206,3 +206,14 @@ test.concurrent("--dry-run gives the command and changes nothing", async () => {
   expect(await terms(w)).toEqual([]);
   expect(existsSync(w.state)).toBe(false);
 });
+
+test.concurrent("a lost reply is not taken for nothing made, and a dead server is named", async () => {
+  await using w = await world({ standIn: true });
+  await w.faults.drop("workspace.create", { after: true, times: 1 });
+  expect((await spawn(w)).record).toMatchObject({ ok: false, kept: [expect.stringContaining("if herdr made one")] });
+  await w.faults.drop("pane.send_input", { after: true, times: 1 });
+  expect((await spawn(w)).record).toMatchObject({ ok: false, kept: [] });
+  expect(await terms(w)).toHaveLength(1);
+  await w.stopServer();
+  expect((await spawn(w)).record.reason).toBe("server_down");
+});

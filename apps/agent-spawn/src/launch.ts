@@ -72,11 +72,11 @@ export class Launch implements Disposable {
   }
 
   /** Voids the typed line. False if it has run already. */
-  revoke(): boolean {
+  private revoke(): boolean {
     return writeNew(this.claim, "");
   }
 
-  claimant(): number | null {
+  private claimant(): number | null {
     return Number(unlessMissing(() => readFileSync(this.claim, "utf8"))) || null;
   }
 

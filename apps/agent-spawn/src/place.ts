@@ -4,6 +4,7 @@ import { Exit, Failure, failure, usageError } from "@drover/core/cli/failure";
 import type { Fields } from "@drover/core/cli/record";
 import { ownTerm } from "@drover/core/fleet/place";
 import { type Herdr, isHerdrError, isPane } from "@drover/core/herdr/client";
+import { ServerFault } from "@drover/core/herdr/transport";
 import type { Pane, Workspace } from "@drover/core/herdr/types";
 import type { Attempt } from "./undo";
 
@@ -94,5 +95,12 @@ export async function openPane(
   title: string | undefined,
 ): Promise<Pane> {
   const [method, params] = requestFor(place, title);
-  return ownPaneIn(await herdr.call(method, { ...params, cwd, focus: false }), method, herdr, attempt);
+  try {
+    return ownPaneIn(await herdr.call(method, { ...params, cwd, focus: false }), method, herdr, attempt);
+  } catch (error) {
+    if (error instanceof ServerFault && error.sent) {
+      attempt.onFailure("an empty pane, if herdr made one", async () => "its id is not known");
+    }
+    throw error;
+  }
 }

@@ -14,6 +14,7 @@ export type Stage = { stage: "loading" | "provisional" | "ready" } | { stage: "w
 /** Codex draws a composer while it still loads. Its footer then has no status, only the key for help. */
 function codexStage(screen: string): Stage {
   const footer = screen.replace(/^[\s\S]*^─.*$/m, "").trim();
+  if (footer.startsWith("Waiting for startup")) return { stage: "loading" };
   if (!/^(\? for shortcuts)?$/.test(footer)) return { stage: "ready" };
   return { stage: /^ +(loading|(Resuming|Forking) session…)$/m.test(screen) ? "loading" : "provisional" };
 }

@@ -60,7 +60,7 @@ export function render(record: ResultRecord): string | undefined {
   const lines: Record<string, () => string> = {
     started: () => `Started ${who} ${where}`,
     resumed: () => `Resumed ${who} on session ${record.session} ${where}`,
-    started_afresh: () => `Started ${who} afresh, since it never had a prompt, ${where}`,
+    started_afresh: () => `Started ${who} afresh, with no conversation to reopen, ${where}`,
     already_running: () => `${who} is already running ${where}`,
     would_start: () => `Would start ${who} ${where}\n  ${command()}`,
     would_resume: () => `Would resume ${who} ${where}\n  ${command()}`,

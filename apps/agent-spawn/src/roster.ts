@@ -1,16 +1,14 @@
 // Lists and forgets recorded agents. Neither needs a server.
-import { rmSync } from "node:fs";
 import { refusal } from "@drover/core/cli/failure";
 import type { Output } from "@drover/core/cli/output";
-import { commandLine } from "@drover/core/cli/quote";
 import { maskSecrets } from "@drover/core/cli/secrets";
 import { table } from "@drover/core/cli/terminal";
-import { forgetName, listNames, type NamedAgent, requireName } from "@drover/core/fleet/names";
+import { listNames, type NamedAgent, requireName } from "@drover/core/fleet/names";
 import { chosenSocket } from "@drover/core/herdr/socket";
 import type { Options } from "./flags";
 import type { Report } from "./report";
-import { isRunning, laneFields, withName } from "./running";
-import { wiringFiles } from "./wiring";
+import { isRunning, laneFields, quitCommand, withName } from "./running";
+import { forgetWired } from "./wiring";
 
 /** Variables are listed by name, since their values may be keys. */
 function entryOf(named: NamedAgent): Report {
@@ -40,12 +38,11 @@ export function forget(name: string, flags: Options): Promise<Report> {
     if (socket !== named.socket)
       throw refusal("other_server", `${name} is recorded for another server, ${named.socket}`);
     if (isRunning(named)) {
-      const hint = commandLine("pm-dispatch", "--name", name, "--text", named.backend === "claude" ? "/exit" : "/quit");
+      const hint = quitCommand(named);
       throw refusal("agent_running", `${name} is running (pid ${named.process?.pid}). Quit it first`, { hint });
     }
     if (flags["dry-run"]) return { ...entryOf(named), result: "would_forget", dry_run: true };
-    await forgetName(name);
-    for (const file of Object.values(wiringFiles(name))) rmSync(file, { force: true });
+    await forgetWired(name);
     return { ...entryOf(named), result: "forgotten" };
   });
 }

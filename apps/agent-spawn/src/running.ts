@@ -4,7 +4,7 @@ import { Exit, Failure, refusal } from "@drover/core/cli/failure";
 import { commandLine } from "@drover/core/cli/quote";
 import { maskSecrets } from "@drover/core/cli/secrets";
 import { plainScreen } from "@drover/core/fleet/look";
-import type { NamedAgent } from "@drover/core/fleet/names";
+import { NAME_VARIABLE, type NamedAgent } from "@drover/core/fleet/names";
 import { agentFields, type Proved, prove } from "@drover/core/fleet/prove";
 import { targetOfName } from "@drover/core/fleet/target";
 import type { Herdr } from "@drover/core/herdr/client";
@@ -38,6 +38,12 @@ async function awaitRestore(herdr: Herdr, named: NamedAgent, panes: Pane[]): Pro
   return herdr.panes();
 }
 
+/** An agent whose server has died takes a moment to follow. One that stays could still write to its conversation. */
+async function awaitOrphan(named: NamedAgent, fault: Failure): Promise<void> {
+  if (await pollUntil(() => !isRunning(named), { timeout: 10_000, interval: 20 })) return;
+  throw refusal(fault.reason, fault.message, { hint: `kill ${named.process?.pid}` });
+}
+
 /** The live agent that has this name or holds its session, if there is one. */
 export async function findRunning(herdr: Herdr, named: NamedAgent, panes: Pane[]): Promise<Proved | null> {
   const isHere = named.socket === herdr.socket;
@@ -50,6 +56,10 @@ export async function findRunning(herdr: Herdr, named: NamedAgent, panes: Pane[]
     if (!isHere && isRunning(named)) {
       const message = `${named.name} is running on another server, ${named.socket}`;
       throw refusal("name_taken", message, { hint: commandLine("pm-inspect", "resolve", "--name", named.name) });
+    }
+    if (error.reason === "agent_not_foreground" && !panes.some(({ terminal_id }) => terminal_id === named.term)) {
+      await awaitOrphan(named, error);
+      return findRunning(herdr, named, await herdr.panes());
     }
     if (error.status === Exit.gone || (error.reason === "wrong_agent" && !isRunning(named))) return null;
     throw error;
@@ -70,19 +80,16 @@ export function lacking(named: NamedAgent, argv: string[], env: Record<string, s
   ];
 }
 
+export function quitCommand({ name, backend }: NamedAgent): string {
+  return commandLine("pm-dispatch", "--name", name, "--text", backend === "claude" ? "/exit" : "/quit");
+}
+
 /** An agent that holds the session but was not started by us, as when herdr restored it. */
 function stranger(named: NamedAgent, proved: Proved): Report {
   const fields = { ...agentFields(proved), name: named.name };
   const missing = lacking(named, proved.argv, environmentOf(proved.process.pid)).map(maskSecrets);
   if (named.backend === "claude") missing.push(...(named.hooks ?? []).map((hook) => commandLine("--hook", hook)));
-  const quit = commandLine(
-    "pm-dispatch",
-    "--name",
-    named.name,
-    "--text",
-    named.backend === "claude" ? "/exit" : "/quit",
-  );
-  const hint = `${quit}; pm-await --name ${named.name} --timeout 30s; agent-spawn --resume ${named.name}`;
+  const hint = `${quitCommand(named)}; sleep 2; agent-spawn --resume ${named.name}`;
   const cause = `${named.name} is live in ${fields.term}, but herdr or a person started it`;
   if (missing.length > 0) {
     const message = `${cause}, without ${missing.join(", ")}. Quit it and resume it`;
@@ -106,14 +113,20 @@ async function lookAt(proved: Proved, named: NamedAgent, flags: Options): Promis
   throw new Failure(Exit.timeout, "start_timeout", `${named.name} is running, but is not ready for input`);
 }
 
+/** A start that was killed may not have stored the process, but its agent has the name in its environment. */
+function isOwnStart(named: NamedAgent, { process, pane }: Proved): boolean {
+  if (sameProcess(named.process, process)) return true;
+  const env = environmentOf(process.pid);
+  return named.starting === true && pane.terminal_id === named.term && (!env || env[NAME_VARIABLE] === named.name);
+}
+
 export async function reportRunning(
   named: NamedAgent,
   proved: Proved,
   flags: Options,
   warnings: string[] = [],
 ): Promise<Report> {
-  const isOurs = named.process ? sameProcess(named.process, proved.process) : proved.pane.terminal_id === named.term;
-  if (!isOurs) return stranger(named, proved);
+  if (!isOwnStart(named, proved)) return stranger(named, proved);
   const outcome = { ...laneFields(named), result: "already_running", warnings: warned(warnings) };
   if (flags["dry-run"]) return { ok: true, ...agentFields(proved), name: named.name, ...outcome, dry_run: true };
   return arrived(proved.herdr, await lookAt(proved, named, flags), named.name, outcome);

@@ -1,13 +1,14 @@
 // Keeps a name's session current, on the agent's own word alone: a nested run reports to herdr too.
+import type { Backend } from "@drover/core/agents/types";
 import { errorMessage } from "@drover/core/cli/failure";
 import { log } from "@drover/core/cli/log";
 import { textOrNull } from "@drover/core/cli/record";
 import { MIB, readStdin } from "@drover/core/cli/text";
 import { conversationOf } from "@drover/core/fleet/conversation";
-import { keepSession, type NamedAgent, readName, requireName, updateName } from "@drover/core/fleet/names";
+import { keepSession, type NamedAgent, requireName, updateName } from "@drover/core/fleet/names";
 import { type Proved, prove } from "@drover/core/fleet/prove";
 import { targetOfName } from "@drover/core/fleet/target";
-import { liveness, type ProcessId, statProcess } from "@drover/core/proc/identity";
+import { liveness, type ProcessId, sameProcess, statProcess } from "@drover/core/proc/identity";
 import { pollUntil } from "@drover/core/proc/wait";
 import { parseObject } from "@drover/core/store/files";
 import { withLock } from "@drover/core/store/lock";
@@ -39,34 +40,51 @@ export async function takeHook(name: string): Promise<void> {
 /** Open files are cheap to list only on Linux. */
 const WATCH_INTERVAL = process.platform === "linux" ? 200 : 2000;
 
-/** Follows the rollout that a Codex holds open, until that process ends. A hook of ours would raise its review wall. */
+/** Codex holds its rollout open. A hook of ours would raise its review wall. */
+async function watchRollout(name: string, proved: Proved): Promise<void> {
+  const itself = { ...proved, named: null, argv: [], pane: { ...proved.pane, agent_session: undefined } };
+  let stored: string | null = null;
+  for (; liveness(proved.process) !== "ended"; await Bun.sleep(WATCH_INTERVAL)) {
+    try {
+      const word = conversationOf(itself);
+      if (word.session === stored) continue;
+      await keepSession(name, proved.process, { ...word, prompted: true });
+      stored = word.session;
+    } catch {
+      // A full disk or a busy lock may pass, so the next round tries again.
+    }
+  }
+}
+
+/** The first session that herdr is told of is the agent's own, since no nested run comes before it. */
+async function keepFirstSession(name: string, agent: ProcessId, session: string): Promise<void> {
+  await updateName(name, (old) =>
+    old && !old.session && sameProcess(old.process, agent) ? { ...old, session } : null,
+  );
+}
+
+/** Hermes tells only herdr. */
+async function watchReport(name: string, { herdr, pane, process: agent }: Proved): Promise<void> {
+  for (; liveness(agent) !== "ended"; await Bun.sleep(1000)) {
+    const { agent_session: reported } = await herdr.pane(pane.pane_id);
+    if (reported?.agent === "hermes") return keepFirstSession(name, agent, reported.value);
+  }
+}
+
+const WATCHERS: Partial<Record<Backend, typeof watchRollout>> = { codex: watchRollout, hermes: watchReport };
+
+/** Ends when the agent does. A second watcher of one name gives up at the lock. */
 export async function watch(name: string): Promise<void> {
   const proved = await prove(targetOfName(requireName(name)));
-  const { process: agent } = proved;
-  const itself = { ...proved, named: null, argv: [], pane: { ...proved.pane, agent_session: undefined } };
-  const follow = async (): Promise<void> => {
-    for (let stored: string | null = null; liveness(agent) !== "ended"; await Bun.sleep(WATCH_INTERVAL)) {
-      const word = conversationOf(itself);
-      if (!word.session || word.session === stored) continue;
-      if (!readName(name)) return;
-      await keepSession(name, agent, { ...word, prompted: true }).then(
-        () => (stored = word.session),
-        () => {},
-      );
-    }
-  };
-  await withLock(`watch-${name}`, follow, 5000);
+  await withLock(`watch-${name}`, () => WATCHERS[proved.agent.backend]?.(name, proved), 5000);
 }
 
 /** Stores what a named agent says of its session now, and sees to it that later ones are stored too. */
 export async function followSession(named: NamedAgent, { conversation, process: agent }: Proved): Promise<void> {
   await keepSession(named.name, agent, conversation);
   const { session, source, transcript } = conversation;
-  // Where nothing has been said yet, herdr's word is the agent's: no nested run comes before the first prompt.
-  if (source === "herdr" && !named.session && named.backend !== "codex" && !transcript) {
-    await updateName(named.name, (old) => (old && !old.session ? { ...old, session } : null));
-  }
-  if (named.backend !== "codex") return;
+  if (session && source === "herdr" && !transcript) await keepFirstSession(named.name, agent, session);
+  if (!WATCHERS[named.backend]) return;
   const stdio: ["ignore", "ignore", "ignore"] = ["ignore", "ignore", "ignore"];
   Bun.spawn([ownProgram(), "watch", named.name], { cwd: "/", stdio, detached: true }).unref();
 }

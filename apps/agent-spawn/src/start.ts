@@ -2,7 +2,7 @@
 import { formatDuration } from "@drover/core/cli/duration";
 import { Exit, Failure, failure } from "@drover/core/cli/failure";
 import { plainScreen } from "@drover/core/fleet/look";
-import { forgetName, type NamedAgent, readName, updateName } from "@drover/core/fleet/names";
+import { type NamedAgent, readName, updateName } from "@drover/core/fleet/names";
 import type { Herdr } from "@drover/core/herdr/client";
 import type { Pane } from "@drover/core/herdr/types";
 import { liveness, type ProcessId } from "@drover/core/proc/identity";
@@ -11,6 +11,7 @@ import { Launch } from "./launch";
 import { type Arrival, awaitReady } from "./ready";
 import type { Program } from "./script";
 import type { Attempt } from "./undo";
+import { forgetWired } from "./wiring";
 
 export interface Start {
   herdr: Herdr;
@@ -36,7 +37,7 @@ async function record({ herdr, pane }: Start, named: NamedAgent, attempt: Attemp
     starting: true,
   }));
   attempt.onFailure(`record of ${named.name}`, async () => {
-    await (before ? updateName(named.name, () => before) : forgetName(named.name));
+    await (before ? updateName(named.name, () => before) : forgetWired(named.name));
   });
 }
 

@@ -15,7 +15,8 @@ export class Attempt {
   static async run<T>(work: (attempt: Attempt) => Promise<T>): Promise<T> {
     const attempt = new Attempt();
     for (const [signal, status] of Object.entries(SIGNALS)) {
-      process.on(signal, () => {
+      // A second signal ends the program at once.
+      process.once(signal, () => {
         attempt.interruption = new Failure(status, "interrupted", `The start was interrupted by ${signal}`);
       });
     }

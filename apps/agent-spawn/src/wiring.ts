@@ -1,8 +1,9 @@
 // What a named agent is started with, so that it reports its own sessions. The user's own files stay untouched.
+import { rmSync } from "node:fs";
 import { dirname } from "node:path";
 import { failure } from "@drover/core/cli/failure";
 import { commandLine, shellQuote } from "@drover/core/cli/quote";
-import { NAME_VARIABLE, type NamedAgent } from "@drover/core/fleet/names";
+import { forgetName, NAME_VARIABLE, type NamedAgent } from "@drover/core/fleet/names";
 import { toolPath } from "@drover/core/proc/self";
 import { writeAtomic } from "@drover/core/store/files";
 import { ownPath, statePath } from "@drover/core/store/paths";
@@ -47,8 +48,14 @@ export default function (pi) {
 `;
 }
 
-export function wiringFiles(name: string): { claude: string; pi: string } {
+function wiringFiles(name: string): { claude: string; pi: string } {
   return { claude: ownPath("settings", `${name}.json`), pi: ownPath("settings", `${name}.pi.js`) };
+}
+
+/** Deletes a name's record, and the files that it was started with. */
+export async function forgetWired(name: string): Promise<void> {
+  await forgetName(name);
+  for (const file of Object.values(wiringFiles(name))) rmSync(file, { force: true });
 }
 
 function wiredArgs(named: NamedAgent, args: string[], write: (path: string, text: string) => void): string[] {

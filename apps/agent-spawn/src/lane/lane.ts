@@ -1,6 +1,7 @@
 // Makes or reuses a lane, and gives a new pane in its workspace.
 import { failure } from "@drover/core/cli/failure";
 import { type Fields, isFields } from "@drover/core/cli/record";
+import { withLanesLock } from "@drover/core/fleet/locks";
 import { foregroundOf } from "@drover/core/fleet/occupant";
 import type { Herdr } from "@drover/core/herdr/client";
 import type { Pane } from "@drover/core/herdr/types";
@@ -60,7 +61,7 @@ async function withParent(
   if (parent === undefined || before.some(({ workspace_id }) => workspace_id === parent)) return reply;
   const pane = (await herdr.panes()).find(({ workspace_id }) => workspace_id === parent);
   if (pane) {
-    attempt.onFailure(`workspace ${parent}`, () => worktree.withRepository(plan, () => closeIfUnused(herdr, pane)));
+    attempt.onFailure(`workspace ${parent}`, () => withLanesLock(plan.common, () => closeIfUnused(herdr, pane)));
   }
   return reply;
 }
@@ -74,7 +75,7 @@ export async function openLane(
   title: string,
 ): Promise<Pane> {
   const open = (): Promise<Fields> => herdr.call("worktree.open", { cwd: plan.repo, path, focus: false });
-  const reply = await worktree.withRepository(plan, () => withParent(herdr, attempt, plan, open));
+  const reply = await withLanesLock(plan.common, () => withParent(herdr, attempt, plan, open));
   const workspace = isFields(reply.workspace) ? reply.workspace.workspace_id : undefined;
   if (typeof workspace !== "string") throw herdr.garbled("worktree.open");
   if (reply.already_open !== false) return openPane(herdr, attempt, { at: "tab", workspace }, path, title);
@@ -90,7 +91,7 @@ interface Left {
 }
 
 async function create(herdr: Herdr, attempt: Attempt, plan: LanePlan, order: Order, left: Left): Promise<Pane> {
-  const locked = (undo: () => Promise<string | undefined>) => () => worktree.withRepository(plan, undo);
+  const locked = (undo: () => Promise<string | undefined>) => () => withLanesLock(plan.common, undo);
   if (plan.start) {
     await git(plan.repo, "branch", "--no-track", plan.branch, plan.start.commit);
     attempt.onFailure(
@@ -117,7 +118,7 @@ async function create(herdr: Herdr, attempt: Attempt, plan: LanePlan, order: Ord
 
 export async function makeLane(herdr: Herdr, attempt: Attempt, draft: LanePlan, order: Order): Promise<Lane> {
   const left: Left = { tip: "", state: null };
-  const { plan, first } = await worktree.withRepository(draft, async () => {
+  const { plan, first } = await withLanesLock(draft.common, async () => {
     attempt.checkInterruption();
     // Another call may have made the same lane while this one waited.
     const plan = await planLane(order.cwd, order);

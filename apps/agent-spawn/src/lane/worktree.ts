@@ -5,14 +5,8 @@ import type { Fields } from "@drover/core/cli/record";
 import { type Herdr, isHerdrError } from "@drover/core/herdr/client";
 import { pollUntil } from "@drover/core/proc/wait";
 import { sha256 } from "@drover/core/store/files";
-import { withLock } from "@drover/core/store/lock";
 import { askGit, commitOf, git, worktreesOf } from "./git";
 import type { LanePlan } from "./plan";
-
-/** git's own locks are not waited for, and herdr would open the repository's workspace twice. Pruning takes it too. */
-export function withRepository<T>({ common }: Pick<LanePlan, "common">, work: () => Promise<T>): Promise<T> {
-  return withLock(`lanes-${sha256(common).slice(0, 16)}`, work, 600_000);
-}
 
 /** Notes where the branch began, which tells a lane with no work yet from one that has landed. */
 export async function recordStart({ repo, branch, start }: LanePlan): Promise<void> {
