@@ -13,7 +13,7 @@ const OUTCOME = new Set(
    answer matched_line via cause detail background waited_ms dialog question options
    composer would_send evidence actions keys chose saved_draft secret expected found set_aside
    activity attention session_match context_percent context listed_session custom_status ttl_ms turns text
-   foreground herdr`.split(/\s+/),
+   foreground herdr trust_accepted undone kept copied`.split(/\s+/),
 );
 
 export function carried(record: Fields): Fields {

@@ -91,7 +91,9 @@ export function conversationOf(speaker: Speaker): Conversation {
     return { session: word.session, source: "agent", transcript, state: word.state ?? null };
   }
   const recorded = named && sameProcess(named.process, id) ? named.session : null;
-  if (recorded && agent.backend === "claude") return of(recorded, "record");
+  // Claude Code's hook and pi's extension report each change at once.
+  const reports = agent.backend === "claude" || (agent.backend === "pi" && Boolean(named?.transcript));
+  if (recorded && reports) return of(recorded, "record");
 
   const launched = sessionInArguments(speaker.argv);
   const listed = of(pane.agent_session?.agent === agent.backend ? pane.agent_session.value : null, "herdr");
