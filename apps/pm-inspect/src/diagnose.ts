@@ -11,6 +11,7 @@ import { type GitFacts, git, gitFacts } from "./git";
 import { paneLines } from "./read";
 import { factsText } from "./render";
 import { resolveInto } from "./resolve";
+import { liveTranscript } from "./transcript";
 
 /** herdr's own replies. One that it refuses, as for a pane with no agent, is `{error}`. */
 async function repliesOf({ herdr, pane }: Place): Promise<Fields> {
@@ -81,7 +82,7 @@ export const diagnose: Command = defineCommand({
         ]);
         // Arguments are left out: a secret there has no shape to be known by.
         const foreground = info.foreground_processes.map(({ pid, name }) => ({ pid, name }));
-        const transcript = place.agent?.conversation.transcript ?? null;
+        const transcript = place.agent && liveTranscript(place.agent);
         return { ok: true, absence: place.absence?.message ?? null, transcript, foreground, git, tail, herdr };
       },
     });

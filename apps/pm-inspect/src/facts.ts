@@ -10,7 +10,8 @@ import { type Place, placeFields } from "@drover/core/fleet/place";
 import type { Proved } from "@drover/core/fleet/prove";
 import type { Workspace } from "@drover/core/herdr/types";
 import { type Need, needOf } from "./attention";
-import { type ContextUse, contextOf, recentEvents } from "./context";
+import { type ContextUse, contextOf } from "./context";
+import { liveTranscript, recentEvents } from "./transcript";
 
 export interface MissionFacts {
   file: string | null;
@@ -56,8 +57,8 @@ function missionOf(agent: Proved): MissionFacts | null {
 }
 
 /** Why the last turn ended early, if nothing has happened since. */
-function lastStop(agent: Proved): Stop | null {
-  for (const event of recentEvents(agent)) {
+function lastStop({ agent }: Proved, transcript: string | null): Stop | null {
+  for (const event of recentEvents(agent, transcript)) {
     if (event.type === "turn_end" && event.stop) return event.stop;
     if (event.type !== "turn_end" && event.type !== "usage") break;
   }
@@ -67,8 +68,9 @@ function lastStop(agent: Proved): Stop | null {
 async function agentFacts(agent: Proved): Promise<Facts> {
   const { screen, activity } = await look(agent);
   const mission = missionOf(agent);
-  const stop = activity === "working" ? null : (screen.stop ?? lastStop(agent));
-  const context = contextOf(agent, screen.contextPercent);
+  const transcript = liveTranscript(agent);
+  const stop = activity === "working" ? null : (screen.stop ?? lastStop(agent, transcript));
+  const context = contextOf(agent, transcript, screen.contextPercent);
   const attention = needOf({
     activity,
     customStatus: agent.pane.display_agent ?? null,

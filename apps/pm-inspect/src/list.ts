@@ -1,5 +1,5 @@
 import { type Command, defineCommand } from "@drover/core/cli/command";
-import { toFailure, usageError } from "@drover/core/cli/failure";
+import { Failure, usageError } from "@drover/core/cli/failure";
 import type { Output } from "@drover/core/cli/output";
 import { isTerminal, paint, STDOUT, write } from "@drover/core/cli/terminal";
 import { liveAgents } from "@drover/core/fleet/prove";
@@ -51,25 +51,30 @@ function printChanges(out: Output, before: Map<string, Row>, now: Map<string, Ro
   }
 }
 
+/** A server that stops or restarts is waited for. Meanwhile nothing is known of its agents. */
+function passing(error: unknown): Failure {
+  if (error instanceof ServerFault || isHerdrError(error)) return error;
+  throw error;
+}
+
 async function watch(herdr: Herdr, interval: number, out: Output): Promise<never> {
   let known = new Map<string, Row>();
   let picture = "";
   let wasDown = false;
   for (herdr.patient = true; ; await Bun.sleep(interval)) {
-    // A server that restarts is waited for. While it does not answer, nothing is known of its agents.
-    const seen = await fleetOf(herdr).catch((error) => (error instanceof ServerFault ? error : Promise.reject(error)));
+    const seen = await fleetOf(herdr).catch(passing);
     if (out.human && isTerminal(STDOUT)) {
-      const next = seen instanceof ServerFault ? paint("red", seen.message) : fleetTable(seen);
+      const next = seen instanceof Failure ? paint("red", seen.message) : fleetTable(seen);
       if (next !== picture) redraw(out, next);
       picture = next;
-    } else if (seen instanceof ServerFault) {
-      if (!wasDown) out.emit(toFailure(seen).fields());
+    } else if (seen instanceof Failure) {
+      if (!wasDown) out.emit(seen.fields());
     } else {
       const now = new Map(seen.map((row) => [JSON.stringify(row.process), row]));
       printChanges(out, known, now);
       known = now;
     }
-    wasDown = seen instanceof ServerFault;
+    wasDown = seen instanceof Failure;
   }
 }
 

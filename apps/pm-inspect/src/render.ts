@@ -35,7 +35,7 @@ function missionText(mission: MissionFacts | null, limit: number): string {
 }
 
 function contextText(context: ContextUse | null): string {
-  if (context?.percent != null) return `${Math.round(context.percent)}%`;
+  if (context?.percent != null) return `${context.source === "estimate" ? "~" : ""}${Math.round(context.percent)}%`;
   return context?.tokens ? `${Math.round(context.tokens / 1000)}k` : "";
 }
 

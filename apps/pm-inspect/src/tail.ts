@@ -13,7 +13,8 @@ import { findPlace, orOwnPane, type Place, placeFields } from "@drover/core/flee
 import type { Proved } from "@drover/core/fleet/prove";
 import { TARGET_FLAGS, type Target, targetWords } from "@drover/core/fleet/target";
 import { findTranscript } from "@drover/core/fleet/transcripts";
-import { lastTurns, SEARCHED, type Turn } from "./turns";
+import { liveTranscript, SEARCHED } from "./transcript";
+import { lastTurns, type Turn } from "./turns";
 
 /** A transcript is always found by its session's id, never as the newest in a folder: that could be a neighbour's. */
 interface Source {
@@ -24,7 +25,8 @@ interface Source {
   warning: string | null;
 }
 
-function ofLiveAgent({ agent, conversation, pane }: Proved, target: Target): Source {
+function ofLiveAgent(proved: Proved, target: Target): Source {
+  const { agent, conversation, pane } = proved;
   if (!agent.readable) {
     const hint = commandLine("pm-inspect", "read", ...targetWords(target));
     throw failure("no_transcript", `Drover cannot read the transcripts of ${agent.backend}`, { hint });
@@ -38,7 +40,7 @@ function ofLiveAgent({ agent, conversation, pane }: Proved, target: Target): Sou
     conversation.source === "launch"
       ? "This is the session that the agent was started with. It may have left it"
       : null;
-  return { agent, path: conversation.transcript, live: true, warning };
+  return { agent, path: liveTranscript(proved), live: true, warning };
 }
 
 /** The conversation that an agent was in when it ended: by its name's record, or else by what its pane still holds. */
