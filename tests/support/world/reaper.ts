@@ -1,6 +1,7 @@
 // Finds and ends what a world started. Its processes are known by the world's own HOME, never by their names.
 import { readdirSync, readFileSync, readlinkSync, realpathSync, rmSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
+import { attempt } from "../herdr/server/processes";
 
 /** Survives where a test or a script gives a process another HOME. */
 export const MARK = "TEST_WORLD";
@@ -9,14 +10,6 @@ export const MARK = "TEST_WORLD";
 export const HOME_PREFIX: string = join(realpathSync("/tmp"), `dw${process.pid.toString(36)}-`);
 
 const LINUX = process.platform === "linux";
-
-function attempt<T>(act: () => T): T | undefined {
-  try {
-    return act();
-  } catch {
-    return undefined;
-  }
-}
 
 function environments(): [pid: number, variables: string[]][] {
   if (LINUX) {
@@ -55,8 +48,20 @@ export async function endProcesses(home: string): Promise<void> {
   }
 }
 
+/** A session that herdr-throwaway never got to stop has one folder outside the world. */
+function removeThrowawayFolders(home: string): void {
+  for (const state of [".throwaway", ".local/state"]) {
+    const records = join(home, state, "herdr-pm/.drover/throwaway");
+    for (const file of attempt(() => readdirSync(records)) ?? []) {
+      const id = attempt(() => /"id": "([0-9a-f]{12})"/.exec(readFileSync(join(records, file), "utf8"))?.[1]);
+      if (id) rmSync(`/tmp/repro-${id}`, { recursive: true, force: true });
+    }
+  }
+}
+
 export async function reap(home: string): Promise<void> {
   await endProcesses(home);
+  removeThrowawayFolders(home);
   try {
     rmSync(home, { recursive: true, force: true, maxRetries: 3 });
   } catch {

@@ -21,7 +21,8 @@ interface Row {
 
 const LINUX = process.platform === "linux";
 
-function attempt<T>(read: () => T): T | undefined {
+/** A process can end between any two looks at it. */
+export function attempt<T>(read: () => T): T | undefined {
   try {
     return read();
   } catch {
