@@ -20,6 +20,6 @@ export function mayHideEdits(index: Buffer, hashBytes: number): boolean {
     if (end < 0) return true;
     offset = version === 4 ? end + 1 : offset + ((end - offset + 8) & ~7);
   }
-  // A split index keeps most entries in another file, and says so in its first extension.
-  return index.toString("latin1", offset, offset + 4) === "link" || index.includes("link\0\0", offset, "latin1");
+  // A split index keeps most entries in another file, and says so in an extension.
+  return index.includes("link\0", offset, "latin1");
 }
