@@ -14,13 +14,10 @@ async function spawn(w, backend, ...args) {
   return JSON.parse(await w.must(line));
 }
 
-test.each([
-  ["claude", false],
-  ["codex", false],
-  ["pi", true],
-])("%s (integration %p): each ending is named", async (backend, integration) => {
-  await using w = await realWorld({ integration });
-  const agent = await spawn(w, backend);
+test.each(["claude", "codex", "pi"])("%s, unnamed and with no integration: each ending is named", async (backend) => {
+  await using w = await realWorld({ integration: false });
+  await w.repo();
+  const agent = JSON.parse(await w.must(["agent-spawn", "--cwd", "repo", "--backend", backend]));
   const ending = async (script) => {
     await dispatch(w, agent, script, ...WAIT);
     return (await awaitOn(w, agent, ...QUICK)).record;

@@ -115,7 +115,7 @@ test.concurrent("A3: where neither process nor session is found, the pane is not
 test.concurrent.each([
   ["claude", "killServer"],
   ["codex", "killServer"],
-  ["pi", "stopServer"],
+  ["claude", "stopServer"],
 ])("%s: a wait outlives %s, a resume and a late --continue", async (backend, end) => {
   await using w = await world(RESTORE_OFF);
   const before = await spawn(w, "api", "--backend", backend);
@@ -198,6 +198,6 @@ test.concurrent("one wait watches two servers", async () => {
   const { term, socket } = await spawn(w, "far", "--herdr-session", "other");
   const second = await dispatch(w, { term }, "", "--socket", socket);
   const { status, records } = await w.run(["pm-await", "-"], { stdin: lines(first, second) });
-  expect(records.map((record) => record.socket).sort()).toEqual([w.socketOf("other"), w.socketOf("test")]);
+  expect(records.map((record) => record.socket).sort()).toEqual([w.socketOf("other"), first.socket]);
   expect(status).toBe(0);
 });

@@ -98,6 +98,17 @@ test.concurrent("a marker that tasks share counts only since the last prompt; on
   expect(await result("--marker", M)).toBe("idle_no_marker");
 });
 
+test.concurrent("with no session reported, each pi's transcript is found by its mission, never a neighbour's", async () => {
+  await using w = await world({ env: { SCRIPTED_INTEGRATION: "0" } });
+  const [done, silent] = await Promise.all([w.agent({ backend: "pi" }), w.agent({ backend: "pi" })]);
+  const sent = await dispatch(w, done, "[[say %M]] [[rows 70]]");
+  await dispatch(w, silent, "[[say Not yet.]] [[silent]]");
+  expect(await done.waitFor("row 70")).not.toContain(sent.marker);
+  expect((await awaitOn(w, done)).record).toMatchObject({ result: "marker", via: "transcript" });
+  const { record } = await awaitOn(w, silent, "--marker", sent.marker, ...QUICK);
+  expect(record).toMatchObject({ result: "idle_no_marker", answer: "Not yet." });
+});
+
 test.concurrent("A1: a turn that ends in done is at rest, and a swing to idle is no activity", async () => {
   await using w = await world({ standIn: true });
   const agent = await w.agent({ backend: "codex" });

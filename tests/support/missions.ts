@@ -34,7 +34,7 @@ export async function startWait(w: World, records: object[], ...flags: string[])
   const shows = (state: RegExp) =>
     w.until(
       () => state.test(terminal.screen()),
-      () => `the wait to show ${state}; it printed ${w.read(output)}`,
+      () => `the wait to show ${state}; it shows ${terminal.screen()} and printed ${w.read(output)}`,
     );
   await w.until(() => rows() + printed().length >= Math.min(records.length, 10), "the wait to begin");
   const done = terminal.done.then(({ status }) => ({ status, records: printed(), record: printed()[0] }));

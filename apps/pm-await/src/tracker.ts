@@ -4,13 +4,14 @@ import { conversationOf } from "@drover/core/fleet/conversation";
 import { dispatchesTo, journal } from "@drover/core/fleet/journal";
 import { hasBeen, isName, type NamedAgent, readName } from "@drover/core/fleet/names";
 import { occupantOf } from "@drover/core/fleet/occupant";
+import { piTranscriptOf } from "@drover/core/fleet/pi-transcript";
 import { agentFields, type Proved, prove } from "@drover/core/fleet/prove";
 import type { Target } from "@drover/core/fleet/target";
 import { isHerdrError } from "@drover/core/herdr/client";
 import { ServerFault } from "@drover/core/herdr/transport";
 import type { Pane } from "@drover/core/herdr/types";
 import { bootId, liveness, sameProcess } from "@drover/core/proc/identity";
-import { startedAt } from "@drover/core/proc/inspect";
+import { environmentOf, startedAt } from "@drover/core/proc/inspect";
 import type { Absent } from "./decide";
 import type { Server } from "./server";
 
@@ -93,7 +94,11 @@ export class Tracker {
   /** Reads again which conversation it is in, and its own word on its turn. */
   refresh(proved: Proved): void {
     if (proved.named && proved.conversation.source !== "agent") proved.named = this.named() ?? proved.named;
+    const known = proved.conversation.transcript;
     proved.conversation = conversationOf(proved);
+    if (proved.agent.backend === "pi" && !proved.conversation.session) {
+      proved.conversation.transcript = known ?? this.piTranscript(proved);
+    }
     this.target.session = proved.conversation.session ?? this.target.session;
   }
 
@@ -119,6 +124,11 @@ export class Tracker {
   settle(): void {
     this.absence = null;
     this.absentAs = "";
+  }
+
+  private piTranscript({ process: id }: Proved): string | null {
+    const sent = dispatchesTo({ process: id }).at(-1);
+    return sent ? piTranscriptOf(sent, environmentOf(id.pid) ?? process.env) : null;
   }
 
   private restartedAgo(): number | null {

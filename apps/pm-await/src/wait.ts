@@ -33,7 +33,7 @@ export class Wait {
   readonly observer: Observer;
   /** The agent as it was last proved. */
   met: Proved | null = null;
-  private refreshedAt = performance.now();
+  private refreshedAt = Number.NEGATIVE_INFINITY;
   private checkedAt = performance.now();
   private warnedOfOutage = false;
   /** What the transcript held before the wait began. */

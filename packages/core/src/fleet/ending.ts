@@ -2,6 +2,7 @@
 import { AGENTS } from "../agents/registry";
 import { amendDispatch, journal, type Mission } from "./journal";
 import { hasBeen, isName, readName } from "./names";
+import { piTranscriptOf } from "./pi-transcript";
 import { goalOf, isReusable, Story } from "./story";
 import { findTranscript } from "./transcripts";
 
@@ -26,9 +27,11 @@ export function transcriptsOf(mission: Mission): string[] {
   const from = named?.sessions.indexOf(mission.session ?? "") ?? -1;
   // Codex has no session before its first prompt, so then the name's current one is the mission's.
   const later = (from < 0 ? named?.sessions.slice(-1) : named?.sessions.slice(from + 1)) ?? [];
+  const env = { ...process.env, ...named?.env };
   const locate = (session: string | null): string | null =>
-    session && findTranscript(mission.backend, session, mission.cwd, { ...process.env, ...named?.env });
-  return [mission.transcript ?? locate(mission.session), ...later.map(locate)].filter((path) => path !== null);
+    session && findTranscript(mission.backend, session, mission.cwd, env);
+  const own = mission.transcript ?? locate(mission.session) ?? piTranscriptOf(mission, env);
+  return [own, ...later.map(locate)].filter((path) => path !== null);
 }
 
 /** What the transcripts say of the mission so far: its marker, the last reply, why the last turn stopped. */
