@@ -29,7 +29,7 @@ async function step(w: World, print: Print, command: string, status: number, sho
 }
 
 export async function demo(print: Print, options: WorldOptions = {}): Promise<void> {
-  await using w = await world({ session: "demo", ...options });
+  await using w = await world(options);
   const changelog = w.path("project/CHANGELOG.md");
   await (await w.repo("project")).commit({ "mission.md": MISSION });
   w.write(".claude/settings.json", "{}");
@@ -68,7 +68,7 @@ export async function demo(print: Print, options: WorldOptions = {}): Promise<vo
 
 if (import.meta.main) {
   try {
-    await build(["agent-spawn", "pm-dispatch", "pm-await"]);
+    await build(["agent-spawn", "pm-dispatch", "pm-await", "herdr-throwaway"]);
     await demo(console.log);
   } catch (error) {
     console.error(error instanceof Error ? error.message : error);

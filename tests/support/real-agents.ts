@@ -1,18 +1,16 @@
 // A world whose agents are the real Claude Code, Codex and pi from tests/agents, talking to the loopback model.
-import { existsSync, readFileSync, symlinkSync, writeFileSync } from "node:fs";
+import { symlinkSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { stringify } from "smol-toml";
 import { type ModelServer, startModel } from "./model/server";
 import { installIntegration, trustCodexHooks } from "./real-agents/integration";
+import { installPackages, MODULES } from "./real-agents/packages";
 import { quote, type World, type WorldOptions, world } from "./world";
 
-const PACKAGE = join(import.meta.dir, "../agents");
-const MODULES = join(PACKAGE, "node_modules");
 const KEY = `sk-ant-${"0".repeat(30)}`;
 
-export const VERSIONS: Record<string, string> = JSON.parse(
-  readFileSync(join(PACKAGE, "package.json"), "utf8"),
-).dependencies;
+// On import, so that a slow download is not charged to a test's timeout.
+installPackages();
 
 export interface RealWorldOptions extends Omit<WorldOptions, "agents"> {
   /** herdr's agent integration, on by default. "unreviewed" leaves Codex's hook review to be answered. */
@@ -25,7 +23,6 @@ export type RealWorld = World & { model: ModelServer };
 
 export async function realWorld(options: RealWorldOptions = {}): Promise<RealWorld> {
   const { integration = true, trusted = [".", "repo"], prepare, ...others } = options;
-  installPackages();
   const model = startModel();
   const w = await world({
     ...others,
@@ -44,18 +41,6 @@ export async function realWorld(options: RealWorldOptions = {}): Promise<RealWor
   });
   const dispose = w[Symbol.asyncDispose].bind(w);
   return Object.assign(w, { model, [Symbol.asyncDispose]: () => dispose().finally(model[Symbol.dispose]) });
-}
-
-function installPackages(): void {
-  const current = Object.entries(VERSIONS).every(([name, version]) => {
-    const manifest = join(MODULES, name, "package.json");
-    return existsSync(manifest) && JSON.parse(readFileSync(manifest, "utf8")).version === version;
-  });
-  if (current) return;
-  console.error("Installing the real agents in tests/agents");
-  const npm = ["npm", "ci", "--ignore-scripts", "--no-audit", "--no-fund", "--loglevel=error"];
-  const { success, stderr } = Bun.spawnSync(npm, { cwd: PACKAGE, timeout: 600_000 });
-  if (!success) throw new Error(`npm ci failed in tests/agents:\n${stderr}`);
 }
 
 function linkAgents(binDir: string): void {
