@@ -288,7 +288,9 @@ test.concurrent("events", async () => {
       .slice(1)
       .map((line) => comparable(JSON.parse(line)));
   const recorded = (id) => lines.filter((line) => line.stream === id).map((line) => comparable(line.line));
-  await eventually(async () => events(all), recorded("a"), "the server-wide stream");
+  // Only events of one type keep their order.
+  const byType = (list) => Object.groupBy(list, ({ event }) => event);
+  await eventually(async () => byType(events(all)), byType(recorded("a")), "the server-wide stream");
   expect(events(own).slice(0, 3)).toEqual(
     recorded("b")
       .filter(({ data }) => data.agent_status)
