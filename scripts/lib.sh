@@ -158,14 +158,15 @@ _drover_herdr_within() (
 # Runs a herdr command, aimed at the session, for 30 s at most.
 drover_herdr() { _drover_herdr_within 30 "$@"; }
 
-# 0 if the server answers, 1 if it is down, 8 if it holds its socket and says nothing. herdr answers a mere ping
-# before it is ready, so this asks for the workspaces.
+# 0 if the server answers, 1 if it is down, 8 if that cannot be told: it is silent, or a sandbox denies its socket.
+# herdr answers a mere ping before it is ready, so this asks for the workspaces.
 drover_server_up() {
-  local status=0
-  { _drover_herdr_within 10 workspace list; } >/dev/null 2>&1 || status=$?
-  case $status in
-    0) return 0 ;;
-    124 | 142 | 143) return 8 ;;
+  local said
+  said=$(_drover_herdr_within 10 workspace list 2>&1) && return 0
+  case $?:$said in
+    # After an update, herdr's command line refuses the older server, which Drover's binaries can still use.
+    *:*protocol_mismatch*) return 0 ;;
+    124:* | 142:* | 143:* | *:*[Pp]ermission*[Dd]enied* | *:*"not permitted"*) return 8 ;;
     *) return 1 ;;
   esac
 }
@@ -226,6 +227,8 @@ _drover_start() {
     config=
     case ${HERDR_CONFIG_PATH:-/} in /*) ;; *) HERDR_CONFIG_PATH=$PWD/$HERDR_CONFIG_PATH ;; esac
   fi
+  # What the last server said may be why it ended.
+  if [ -s "$log" ]; then cp -p "$log" "$log.old"; fi
   (
     # bash has a background job ignore these, and the server would hand that down.
     trap - INT QUIT
@@ -265,7 +268,7 @@ drover_bootstrap() (
     0) _drover_adopt ;;
     1) _drover_start "$log" ;;
     *)
-      drover_error "The server of $DROVER_SESSION holds its socket but does not answer. It is left as it is"
+      drover_error "The server of $DROVER_SESSION does not answer, or its socket is denied. It is left as it is"
       exit 8
       ;;
   esac
@@ -273,8 +276,13 @@ drover_bootstrap() (
 
 # Regenerates the config, then has the server read it: herdr rereads the generated file, never its source.
 drover_reload() {
-  if ! drover_config >/dev/null; then
+  local config running
+  if ! config=$(drover_config); then
     drover_error "No config could be written, so the server is not reloaded"
+    return 1
+  fi
+  if running=$(_drover_server_field config) && [ ! "$config" -ef "$running" ]; then
+    drover_error "The server reads $running, but its config is now $config. Restart the server to use that"
     return 1
   fi
   drover_herdr server reload-config

@@ -26,7 +26,7 @@ function countingHerdr(w: World, run = "exec"): string {
 /** A PATH with the system's programs, less these. */
 function pathWithout(w: World, ...missing: string[]): string {
   fs.mkdirSync(w.path("few"));
-  for (const name of "bash sh env mv perl readlink dirname mkdir sleep tail sed timeout flock setsid".split(" ")) {
+  for (const name of "bash sh env cp mv perl readlink dirname mkdir sleep tail sed timeout flock setsid".split(" ")) {
     const path = Bun.which(name);
     if (path && !missing.includes(name)) fs.symlinkSync(path, w.path("few", name));
   }
@@ -114,6 +114,11 @@ test.concurrent("each start and each reload regenerates the config, and a stop c
   expect((await withLib(w, "drover_reload")).status).toBe(0);
   expect(await toast()).not.toBe("disabled");
 
+  fs.rmSync(w.path("dot/herdr-server-config.toml"));
+  const lost = await withLib(w, "drover_reload");
+  expect(lost).toMatchObject({ status: 1, stderr: expect.stringContaining("Restart the server") });
+  expect(w.read(join(w.state, ".drover/servers/fleet.log.old"))).toContain("herdr server running");
+
   const stopped = await withLib(w, "drover_stop; drover_stop; drover_server_up || echo $?");
   expect(stopped).toMatchObject({ status: 0, stdout: "1\n" });
 });
@@ -146,4 +151,16 @@ test.concurrent("what cannot be started is named", async () => {
     expect(result).toMatchObject({ status, stdout: "", stderr: expect.stringContaining(words) });
   }
   expect(w.processes()).toEqual([]);
+});
+
+test.concurrent.each([
+  ['{"error":{"code":"protocol_mismatch"}}', 0],
+  ['Error: Os { code: 1, kind: PermissionDenied, message: "Operation not permitted" }', 8],
+])("a herdr that says %s is not taken for a server that is down", async (said, status) => {
+  await using w = await fleetWorld();
+  const script = `#!/bin/sh\necho "$3" >>"$HOME/verbs"\necho '${said}' >&2\nexit 1\n`;
+  const env = { REAL_HERDR: w.write("refusing", script, 0o755) };
+  expect((await withLib(w, "drover_bootstrap", { env })).status).toBe(status);
+  expect(w.read("verbs")).toBe("workspace\n");
+  expect((await withLib(w, "drover_stop", { env })).status).toBe(1);
 });

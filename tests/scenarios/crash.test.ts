@@ -198,7 +198,8 @@ test.concurrent("attaching after a crash resumes first, on a server that is ours
   await whenSaved(w, agent);
   await crash(w, agent);
   const client = w.terminal(["attach_session.sh"]);
-  await w.until(async () => /--session fleet$/.test(await w.must(["ps", "-o", "args=", "-p", String(client.pid)])));
+  // Real herdr opens the alternate screen.
+  await w.until(() => client.output.includes(w.kind === "real" ? "\x1b[?1049h" : "attached to fleet"), "the client");
   const panes = await w.panes();
   expect(panes).toHaveLength(1);
   expect(await liveArguments(w, panes[0].pane_id)).toEqual(expect.arrayContaining(FLAGS));

@@ -68,12 +68,12 @@ function originalOf(path: string): string {
 
 /** The absolute path of the user's own config, which need not exist. */
 export function findSource(flag: string | undefined, env: Record<string, string | undefined>): string {
-  if (flag !== undefined) return originalOf(flag.startsWith("~/") ? absolutePath(flag) : absolute(flag));
   const usual = join(configFolder(env), "config.toml");
+  const given = flag?.startsWith("~/") ? absolutePath(flag) : (flag ?? env.HERDR_CONFIG_PATH ?? usual);
   // herdr takes an empty variable as set, and so reads no file.
-  if (env.HERDR_CONFIG_PATH === "") return NO_FILE;
-  const named = absolute(env.HERDR_CONFIG_PATH ?? usual);
-  // A pane keeps its variable when the generated file is deleted.
+  if (given === "") return NO_FILE;
+  const named = absolute(given);
+  // A server and its panes keep the generated file's name when that is deleted.
   return originalOf(hasGeneratedName(named) && !existsSync(named) ? usual : named);
 }
 
