@@ -128,6 +128,9 @@ export class Herdr {
     if (line.length > MIB) throw tooLarge(`The request ${method}`, MIB);
     const reply = parseObject(await via(this.socket, line, options.timeout ?? 5000, options.signal));
     if (isFields(reply?.error) && typeof reply.error.code === "string") {
+      if (reply.error.code === "server_unavailable") {
+        throw new ServerFault("server_down", `herdr at ${this.socket} is shutting down`, true);
+      }
       throw new HerdrError(reply.error.code, `herdr refused ${method}: ${reply.error.message ?? reply.error.code}`);
     }
     if (!isFields(reply?.result) || reply.id !== "1") throw this.garbled(method);

@@ -55,6 +55,7 @@ test.each([
   ["<html>\n", "server_garbled"],
   ['{"id":"2","result":{}}\n', "server_garbled"],
   ['{"id":"1","resu', "server_down"],
+  ['{"id":"1","error":{"code":"server_unavailable","message":"no"}}\n', "server_down"],
   ['{"id":"1","error":{"code":"pane_not_found","message":"no"}}\n', "pane_not_found"],
 ])("the reply %j is %s", async (reply, reason) => {
   using server = serve(reply);
