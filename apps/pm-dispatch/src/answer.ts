@@ -4,7 +4,7 @@ import { targetLabel, textField } from "@drover/core/fleet/target";
 import { pickOption } from "./choice";
 import { strayDraft } from "./decide";
 import { expectedDialog, pressOnce, select, showing } from "./dialog";
-import { exclusively, observe, observeAgain, type Sight } from "./pane";
+import { exclusively, observe, observeAgain, type Sight, sightFields } from "./pane";
 import type { Answer, Options } from "./request";
 import type { Outcome } from "./send";
 import { clearStray, unsavable } from "./stray";
@@ -50,7 +50,7 @@ async function give(first: Sight, { record, fields }: Job, request: Answer, opti
 
 export async function answer(job: Job, request: Answer, options: Options): Promise<Outcome> {
   const sight = await observe(job.target);
-  Object.assign(job.fields, sight.target, { resolved_by: sight.proved.resolvedBy });
+  Object.assign(job.fields, sightFields(sight));
   if (options["dry-run"]) return give(sight, job, request, options);
   return exclusively(sight, async () => give(await observeAgain(sight), job, request, options));
 }

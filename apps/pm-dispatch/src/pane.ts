@@ -1,5 +1,6 @@
 // Looking at the one agent, and writing to it. The pane is found anew for each look, and a write follows a look at once.
 
+import type { Fields } from "@drover/core/cli/record";
 import { withInputLock } from "@drover/core/fleet/locks";
 import { type Look, look } from "@drover/core/fleet/look";
 import { refuseIfPaused } from "@drover/core/fleet/pause";
@@ -11,6 +12,15 @@ export interface Sight extends Look {
   proved: Proved;
   /** Finds this very process again. */
   target: Target;
+}
+
+export function stateFields({ proved, activity }: Sight): Fields {
+  return { status: proved.pane.agent_status, activity };
+}
+
+/** What a record says of the agent. */
+export function sightFields(sight: Sight): Fields {
+  return { ...sight.target, resolved_by: sight.proved.resolvedBy, ...stateFields(sight) };
 }
 
 const MOVES = 3;

@@ -12,7 +12,7 @@ import { pollUntil } from "@drover/core/proc/wait";
 import { decide, type Step } from "./decide";
 import { deliver, entryFor, note } from "./deliver";
 import { holdsOurText } from "./evidence";
-import { exclusively, observe, observeAgain, type Sight } from "./pane";
+import { exclusively, observe, observeAgain, type Sight, sightFields, stateFields } from "./pane";
 import type { Payload } from "./payload";
 import { pointerLine } from "./pointer";
 import type { Options } from "./request";
@@ -130,7 +130,7 @@ class Turn {
     const how = result === "queued" ? "behind its current turn (--queue)" : `(evidence: ${evidence.replace("_", " ")})`;
     const draft = this.fields.saved_draft ? `. Its draft is saved in ${this.fields.saved_draft}` : "";
     const message = `Sent ${this.payload.file ?? "the text"} to ${this.label} ${how}${draft}`;
-    return { ...this.outcome(result, message), term, pane, session, evidence };
+    return { ...this.outcome(result, message), term, pane, session, evidence, ...stateFields(after) };
   }
 
   private outcome(result: string, message: string): Outcome {
@@ -162,7 +162,7 @@ export async function send(
   };
   for (;;) {
     const sight = await observe(job.target);
-    Object.assign(job.fields, sight.target, { resolved_by: sight.proved.resolvedBy });
+    Object.assign(job.fields, sightFields(sight));
     try {
       if (options["dry-run"]) return await attempt(sight);
       return await exclusively(sight, async () => attempt(await observeAgain(sight)));
