@@ -168,7 +168,7 @@ test.concurrent("an agent is the same after /clear; a new one in its terminal ta
 
 test.concurrent("a PM is stalled from the end of a mission until it is nudged", async () => {
   await using w = await world();
-  const [agent, lane, pm] = await Promise.all([w.agent(), w.agent(), w.agent()]);
+  const [agent, lane, pm] = await Promise.all([w.agent(), w.agent({ backend: "codex" }), w.agent()]);
   const { record } = await assign(w, "write", "--term", agent.term, "--slug", "shop", "--your-term", pm.term);
   const stalled = () => w.must(["pm-assign", "list", "--stalled", "--print", "stalled_on"]);
   const nudge = () => w.must(["pm-dispatch", "--term", pm.term, "--text", "Look at your agents"]);

@@ -58,6 +58,35 @@ test.concurrent("list puts whoever needs a person first, with each one's mission
   expect(tty.screen()).toMatch(/STATE.*\nblocked +gate +claude +term_.*Task é gate \(sent \d+[sm] ago\) .*Which one/);
 });
 
+test.concurrent("list sees a mission end with no wait, in a conversation that the journal does not know", async () => {
+  await using w = await world();
+  const agent = await w.agent();
+  await w.must(["pm-dispatch", "--term", agent.term, "--file", w.write("m.md", "[[silent]]")]);
+  const job = w.start(["pm-inspect", "list", "--watch", "--interval", "200ms"]);
+  const { mission, session } = await until(
+    () => job.records.find(({ attention }) => attention === "no_marker"),
+    "rest",
+  );
+  await agent.submit("/clear");
+  await until(() => job.records.at(-1).session !== session, "a new session");
+  await agent.submit(`[[say ${mission.marker}]]`);
+  await until(() => job.records.at(-1).mission.result === "marker", "the marker");
+  expect((await inspect(w, "list")).record).toMatchObject({ attention: null, mission: { result: "marker" } });
+});
+
+test.concurrent("an agent whose transcript cannot be read hides no other", async () => {
+  await using w = await world();
+  const [sound, broken] = await Promise.all([w.agent(), w.agent()]);
+  await say(w, broken, "hello");
+  await broken.waitFor(/ for \d+s/);
+  const { path } = (await inspect(w, "tail", "--term", broken.term)).record;
+  await w.must(["sh", "-c", 'rm "$1" && mkdir "$1" && touch "$1/x"', "sh", path]);
+  expect((await inspect(w, "list")).records).toMatchObject([
+    { term: broken.term, attention: "unreadable", warnings: [expect.stringContaining("EISDIR")] },
+    { term: sound.term, attention: null },
+  ]);
+});
+
 test.concurrent("list --watch prints each change once, and outlives a restart", async () => {
   await using w = await world({ config: "[session]\nresume_agents_on_restore = false" });
   const agent = await w.agent();
@@ -83,6 +112,15 @@ test.concurrent("list --watch prints each change once, and outlives a restart", 
     "the agent's end",
   );
   expect(job.records.filter((one, at) => Bun.deepEquals(one, job.records[at - 1]))).toEqual([]);
+});
+
+test.concurrent("list --watch outlives the error that herdr gives while it shuts down", async () => {
+  await using w = await world({ standIn: true });
+  const { term } = await w.agent();
+  await w.faults.override("pane.list", { error: { code: "server_unavailable", message: "shutting down" }, times: 4 });
+  const job = w.start(["pm-inspect", "list", "--watch", "--interval", "100ms"]);
+  await until(() => job.records.at(-1).ok, "a look that succeeds");
+  expect(job.records.slice(0, 2)).toMatchObject([{ ok: false }, { term }]);
 });
 
 test.concurrent("resolve proves the agent, and still describes a pane that fails the proof", async () => {

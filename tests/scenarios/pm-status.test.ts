@@ -47,6 +47,16 @@ test.skipIf(realHerdrOnly)("the default sidebar of an attached client draws the 
   await until(() => sidebar().includes("claude"), "the agent's name in the sidebar");
 });
 
+test.skipIf(realHerdrOnly)("a sidebar of 28 columns draws all 24 characters", async () => {
+  await using w = await world({ config: "[ui]\nsidebar_width = 28" });
+  const { term } = await w.agent();
+  const client = w.attach({ cols: 140, rows: 30 });
+  await w.must(["pm-status", "--term", term, "--text", "abcdefghijklmnopqrstuvwx"]);
+  expect(await until(() => /abcdef\S*?(?=│)/.exec(client.screen())?.[0], "the status")).toBe(
+    "abcdefghijklmnopqrstuvwx",
+  );
+});
+
 test.concurrent("with no target it acts on the caller's own pane, also after a move, and fails outside one", async () => {
   await using w = await world();
   const focused = await w.shell();

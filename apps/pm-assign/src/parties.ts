@@ -77,7 +77,7 @@ export class Roll {
   }
 
   /** Null where the server does not answer. */
-  private agentsAt(socket: string): Promise<Proved[] | null> {
+  agentsAt(socket: string): Promise<Proved[] | null> {
     const agents = this.servers.get(socket) ?? liveAgents(herdrAt(socket)).catch(() => null);
     this.servers.set(socket, agents);
     return agents;

@@ -2,6 +2,7 @@
 import { basename } from "node:path";
 import { log } from "@drover/core/cli/log";
 import type { Fields, ResultRecord } from "@drover/core/cli/record";
+import { maskSecrets } from "@drover/core/cli/secrets";
 import { paint, table } from "@drover/core/cli/terminal";
 import { complaintsAbout } from "./format";
 import type { Roll } from "./parties";
@@ -24,9 +25,9 @@ export async function recordOf(assignment: Assignment, roll: Roll): Promise<Resu
   const { slug, path, sheet, values } = assignment;
   const { managed_term, managed_pane, session_id, repo, mode, autopilot, language, your_term, mandate } = values;
   const [managed, pm] = await Promise.all([roll.find(values, "managed"), roll.find(values, "pm")]);
-  const missed = pm.agent && missedMission(await watchOf(assignment, managed.agent, pm.agent));
+  const missed = pm.agent && missedMission(await watchOf(assignment, managed.agent, pm.agent, roll));
   const world = worldOf(values);
-  const warnings = complaintsAbout(sheet).map((complaint) => `${path}: ${complaint}`);
+  const warnings = complaintsAbout(sheet).map((complaint) => maskSecrets(`${path}: ${complaint}`));
   warnings.forEach(log.warn);
   return {
     ok: true,

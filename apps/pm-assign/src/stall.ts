@@ -6,7 +6,9 @@ import { endingOf } from "@drover/core/fleet/ending";
 import { dispatchesTo, identityOf, isMission, journal, lastMission, type Mission } from "@drover/core/fleet/journal";
 import { look } from "@drover/core/fleet/look";
 import type { Proved } from "@drover/core/fleet/prove";
-import { witnessesOf } from "./parties";
+import { standingOf } from "@drover/core/fleet/standing";
+import { sameProcess } from "@drover/core/proc/identity";
+import { type Roll, witnessesOf } from "./parties";
 import type { Assignment } from "./store";
 
 export interface Vigil {
@@ -43,12 +45,14 @@ function lastEventAt({ agent, conversation: { transcript } }: Proved): number {
   return 0;
 }
 
-export async function watchOf(assignment: Assignment, managed: Proved | null, pm: Proved): Promise<Vigil> {
+export async function watchOf(assignment: Assignment, managed: Proved | null, pm: Proved, roll: Roll): Promise<Vigil> {
+  const live = (await roll.agentsAt(pm.herdr.socket)) ?? [];
   const { screen, activity } = await look(pm);
   const isIdle = activity === "idle" && screen.composer === "empty";
   const sent = dispatchesTo(identityOf(pm)).findLast(({ state }) => state !== "unsent");
   const missions = (isIdle ? missionsOf(assignment, managed, pm) : []).map((mission) => {
-    const ending = endingOf(mission);
+    const agent = live.find(({ process }) => sameProcess(process, mission.process));
+    const ending = agent ? standingOf(mission, agent) : endingOf(mission);
     return { file: mission.file, endedAt: ending && Date.parse(ending.at ?? mission.at) };
   });
   const stirredAt = Math.max(lastEventAt(pm), sent ? Date.parse(sent.at) : 0);

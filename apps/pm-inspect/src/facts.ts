@@ -1,13 +1,16 @@
 // The record of one agent, or of a pane without one, as `list`, `resolve` and `diagnose` print it.
 import { statSync } from "node:fs";
 import type { Stop } from "@drover/core/agents/types";
+import { toFailure } from "@drover/core/cli/failure";
 import { maskSecrets } from "@drover/core/cli/secrets";
 import { MIB, readTextFile } from "@drover/core/cli/text";
-import { endingOf } from "@drover/core/fleet/ending";
 import { identityOf, lastMission } from "@drover/core/fleet/journal";
 import { type Activity, look } from "@drover/core/fleet/look";
 import { type Place, placeFields } from "@drover/core/fleet/place";
 import type { Proved } from "@drover/core/fleet/prove";
+import { standingOf } from "@drover/core/fleet/standing";
+import { isHerdrError } from "@drover/core/herdr/client";
+import { ServerFault } from "@drover/core/herdr/transport";
 import type { Workspace } from "@drover/core/herdr/types";
 import { type Need, needOf } from "./attention";
 import { type ContextUse, contextOf } from "./context";
@@ -51,7 +54,7 @@ function missionOf(agent: Proved): MissionFacts | null {
   const mission = lastMission(identityOf(agent));
   if (!mission) return null;
   const { file, marker, at } = mission;
-  const ending = endingOf(mission);
+  const ending = standingOf(mission, agent);
   const end = ending?.final ? { result: ending.result, ended_at: ending.at } : { result: "open", ended_at: null };
   return { file, title: titleOf(file), marker, at, ...end };
 }
@@ -98,6 +101,12 @@ async function agentFacts(agent: Proved): Promise<Facts> {
 
 const VACANT: Facts = { activity: null, attention: null, stop: null, context: null, mission: null };
 
+/** One agent whose files cannot be read must not hide the others. A fault of the server's concerns them all. */
+function unreadable(error: unknown): Facts {
+  if (error instanceof ServerFault || isHerdrError(error)) throw error;
+  return { ...VACANT, activity: "unreadable", attention: "unreadable", warnings: [toFailure(error).message] };
+}
+
 export async function factsOf(place: Place, workspaces: Workspace[]): Promise<Facts> {
   const { pane, agent } = place;
   return {
@@ -109,6 +118,6 @@ export async function factsOf(place: Place, workspaces: Workspace[]): Promise<Fa
     custom_status: pane.display_agent ?? null,
     status: pane.agent_status,
     listed_session: pane.agent_session?.value ?? null,
-    ...(agent ? await agentFacts(agent) : VACANT),
+    ...(agent ? await agentFacts(agent).catch(unreadable) : VACANT),
   };
 }

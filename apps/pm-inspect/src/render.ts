@@ -41,7 +41,7 @@ function contextText(context: ContextUse | null): string {
 
 /** What a person would have to deal with, or else what the agent says of itself. */
 function noteOf(facts: Facts): unknown {
-  return facts.question ?? facts.stop?.detail ?? facts.composer ?? facts.custom_status;
+  return facts.warnings ?? facts.question ?? facts.stop?.detail ?? facts.composer ?? facts.custom_status;
 }
 
 export function fleetTable(fleet: Facts[]): string {
@@ -74,6 +74,7 @@ export function factsText(record: Fields): string {
     ["question", cell(facts.question, 200)],
     ["draft", cell(facts.composer, 200)],
     ["stopped", cell(facts.stop?.detail, 200)],
+    ["fault", facts.warnings],
   ];
   return table(rows.filter(([, value]) => value).map(([name, value]) => [paint("dim", String(name)), String(value)]));
 }
