@@ -67,18 +67,34 @@ test.concurrent("the user's default server is never recorded or cleaned up", asy
   expect(await terms(w)).toEqual([pane.term]);
 });
 
+/** A main checkout's workspace, whose one pane is a leftover, with a lane grouped under it. */
+async function group(w: World) {
+  const { path: cwd } = await w.repo();
+  const parent = await leftover(w, "s1", { cwd });
+  const lane = (await w.call("worktree.create", { cwd, branch: "pm/a" })).root_pane.terminal_id;
+  return { cwd, parent, lane };
+}
+
 test.concurrent.each([true, false])("R2: a group's last parent pane stays, with confirm_close %p", async (confirm) => {
   await using w = await ours({ config: `[ui]\nconfirm_close = ${confirm}` });
-  const repo = await w.repo();
-  const first = await leftover(w, "s1", { cwd: repo.path });
-  const second = await leftover(w, "s2", { cwd: repo.path, beside: first });
-  const lane = await w.call("worktree.create", { cwd: repo.path, branch: "pm/a" });
-  // Each of the two would see the other's pane as one that stays.
-  const both = await Promise.all([w.run(CLEANUP), w.run(CLEANUP.with(-1, "s2"))]);
-  expect(both.flatMap(verdicts).sort()).toEqual(["closed", "would_close_group"]);
-  expect(both.map(({ status }) => status)).toEqual([0, 0]);
-  const kept = both[0].record.result === "kept" ? first : second;
-  expect(await terms(w)).toEqual([kept.term, lane.root_pane.terminal_id]);
+  const { parent, lane } = await group(w);
+  expect(await w.run(CLEANUP)).toMatchObject({ status: 0, records: [{ result: "kept", reason: "would_close_group" }] });
+  expect(await terms(w)).toEqual([parent.term, lane]);
+});
+
+test.concurrent("R2: two cleanups at once do not each count on the other's pane", async () => {
+  await using w = await ours({ standIn: true, config: "[ui]\nconfirm_close = false" });
+  const { cwd, parent, lane } = await group(w);
+  const beside = await leftover(w, "s2", { cwd, beside: parent });
+  const hold = await w.faults.hold("pane.close");
+  const first = w.start(CLEANUP);
+  await hold.reached();
+  const second = w.start(CLEANUP.with(-1, "s2"));
+  // Its chance to overtake, which it must not use.
+  await Promise.race([second.done, Bun.sleep(1500)]);
+  await hold.release();
+  expect([await first.done, await second.done].flatMap(verdicts)).toEqual(["closed", "would_close_group"]);
+  expect(await terms(w)).toEqual([beside.term, lane]);
 });
 
 test.concurrent("R1: a pane whose state cannot be read is kept", async () => {
