@@ -95,6 +95,12 @@ test.concurrent("a failure undoes all that the call made", async () => {
   );
   await fails("setup_failed", "pm/a", "--setup", "sleep 600 & echo $! > ~/child; wait", "--setup-timeout", "5s");
   expect(w.processes()).not.toContain(Number(w.read("child")));
+  const login = ["--require-login", "--backend", "codex", "--env", "SCRIPTED_WALL=login"];
+  expect(await fails("not_logged_in", "pm/a", ...login)).toMatchObject({
+    exit: 1,
+    branch: "pm/a",
+    term: expect.any(String),
+  });
   await fails("no_such_base", "pm/a", "--base", "nowhere");
   await fails("no_such_lane", "pm/a", "--reuse");
   await fails("branch_in_use", "main", "--reuse");

@@ -219,3 +219,13 @@ test.concurrent("hermes is resumed on the first session that herdr was told of",
   await kill(w, first);
   expect((await spawn(w, "--resume", "api", "--dry-run")).args).toEqual(["--yolo", "--resume", "s1"]);
 });
+
+test.concurrent("a pi that runs no extension is resumed on the session that it told herdr", async () => {
+  await using w = await world();
+  const first = await spawn(w, "--name", "api", "--backend", "pi");
+  await turn(w, first, "hello");
+  const session = await until(() => stored(w).session);
+  await kill(w, first);
+  expect(await spawn(w, "--resume", "api")).toMatchObject({ result: "resumed", session });
+  expect(lastStart(w).args.slice(2)).toEqual(["--session", session]);
+});

@@ -16,6 +16,7 @@ export const FLAGS = {
   env: { type: "list", value: "KEY=VALUE", description: "Set a variable for the agent" },
   hook: { type: "list", value: "COMMAND", description: "Have a named Claude Code run this shell command as a hook" },
   trust: { type: "boolean", description: "Accept the folder if the agent asks whether to trust it" },
+  "require-login": { type: "boolean", description: "Fail and undo the start if the agent asks for a login" },
   "full-access": { type: "boolean", description: "Add the agent's flag that turns its permission gates off" },
   branch: {
     type: "string",

@@ -42,7 +42,7 @@ export const command = defineCommand({
     watch: defineCommand({
       ...internal,
       name: "watch",
-      summary: "Store the session of a named Codex or Hermes. Its start runs this itself",
+      summary: "Store the session of a named agent that has no hook. Its start runs this itself",
       run: ({ operands: [name = ""] }) => watch(name),
     }),
   },

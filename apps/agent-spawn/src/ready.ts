@@ -43,6 +43,11 @@ export interface Arrival {
   trusted: boolean;
 }
 
+/** Stricter than `stageOf`: it takes these words from anywhere on any agent's screen. */
+export function needsLogin({ wall, screen }: Arrival): boolean {
+  return wall?.kind === "login" || /token_revoked|sign\s+in\s+again|refresh\s+token|Not logged in/i.test(screen);
+}
+
 export interface Awaited {
   herdr: Herdr;
   pane: Pane;

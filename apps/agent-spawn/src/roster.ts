@@ -5,6 +5,7 @@ import { maskSecrets } from "@drover/core/cli/secrets";
 import { table } from "@drover/core/cli/terminal";
 import { listNames, type NamedAgent, requireName } from "@drover/core/fleet/names";
 import { chosenSocket } from "@drover/core/herdr/socket";
+import { pollUntil } from "@drover/core/proc/wait";
 import type { Options } from "./flags";
 import type { Report } from "./report";
 import { isRunning, laneFields, quitCommand, withName } from "./running";
@@ -37,7 +38,8 @@ export function forget(name: string, flags: Options): Promise<Report> {
     const socket = chosenSocket(flags) ?? named.socket;
     if (socket !== named.socket)
       throw refusal("other_server", `${name} is recorded for another server, ${named.socket}`);
-    if (isRunning(named)) {
+    // One that was just killed takes a moment to go.
+    if (!(await pollUntil(() => !isRunning(named), { timeout: 1000 }))) {
       const hint = quitCommand(named);
       throw refusal("agent_running", `${name} is running (pid ${named.process?.pid}). Quit it first`, { hint });
     }

@@ -7,7 +7,7 @@ import { checkFlags, FLAGS, parseEnv } from "./flags";
 import { isSandboxed } from "./lane/sandbox";
 import { otherPath } from "./lane/worktree";
 import { takenAlong } from "./place";
-import { stageOf } from "./ready";
+import { needsLogin, stageOf } from "./ready";
 import { formerPlace } from "./resume";
 import { lacking } from "./running";
 import { launchLine } from "./script";
@@ -80,6 +80,14 @@ describe("readiness", () => {
   ])("S1: a Codex composer under %j, over %j, is %s", (head, footer, stage) => {
     expect<string>(stageOf(AGENTS.codex, codex(head, footer)).stage).toBe(stage);
   });
+});
+
+test.each([
+  ["401 token_revoked", true],
+  ["Please log out and sign in\n  again.", true],
+  ["› Ask Codex to do anything", false],
+])("--require-login: %j gives %j", (screen, expected) => {
+  expect(needsLogin({ wall: null, screen } as any)).toBe(expected);
 });
 
 describe("R2: what a close takes along", () => {

@@ -6,7 +6,7 @@ import { maskSecrets } from "@drover/core/cli/secrets";
 import { plainScreen } from "@drover/core/fleet/look";
 import { NAME_VARIABLE, type NamedAgent } from "@drover/core/fleet/names";
 import { agentFields, type Proved, prove } from "@drover/core/fleet/prove";
-import { targetOfName } from "@drover/core/fleet/target";
+import { type Target, targetOfName } from "@drover/core/fleet/target";
 import type { Herdr } from "@drover/core/herdr/client";
 import type { Pane } from "@drover/core/herdr/types";
 import { liveness, sameProcess } from "@drover/core/proc/identity";
@@ -38,10 +38,21 @@ async function awaitRestore(herdr: Herdr, named: NamedAgent, panes: Pane[]): Pro
   return herdr.panes();
 }
 
-/** An agent whose server has died takes a moment to follow. One that stays could still write to its conversation. */
-async function awaitOrphan(named: NamedAgent, fault: Failure): Promise<void> {
-  if (await pollUntil(() => !isRunning(named), { timeout: 10_000, interval: 20 })) return;
-  throw refusal(fault.reason, fault.message, { hint: `kill ${named.process?.pid}` });
+/** A process on its way in or out, as after its server died, is alive but in no foreground. It is given a moment. */
+async function proveSettled(herdr: Herdr, target: Target, panes: Pane[]): Promise<Proved> {
+  const deadline = performance.now() + 10_000;
+  for (let listed = panes; ; listed = await herdr.panes()) {
+    try {
+      return await prove(target, listed);
+    } catch (error) {
+      if (!(error instanceof Failure) || error.reason !== "agent_not_foreground") throw error;
+      if (performance.now() > deadline) {
+        const hasPane = listed.some(({ terminal_id }) => terminal_id === target.term);
+        throw hasPane ? error : refusal(error.reason, error.message, { hint: `kill ${target.process?.pid}` });
+      }
+    }
+    await Bun.sleep(100);
+  }
 }
 
 /** The live agent that has this name or holds its session, if there is one. */
@@ -50,16 +61,14 @@ export async function findRunning(herdr: Herdr, named: NamedAgent, panes: Pane[]
   try {
     // With no process recorded, the terminal counts only if a start that was killed left the agent in it.
     const term = named.process || named.starting ? named.term : null;
-    return await prove({ ...targetOfName(named), socket: herdr.socket, term }, await awaitRestore(herdr, named, panes));
+    const target = { ...targetOfName(named), socket: herdr.socket, term };
+    if (!isHere && isRunning(named)) return await prove(target, panes);
+    return await proveSettled(herdr, target, await awaitRestore(herdr, named, panes));
   } catch (error) {
     if (!(error instanceof Failure)) throw error;
     if (!isHere && isRunning(named)) {
       const message = `${named.name} is running on another server, ${named.socket}`;
       throw refusal("name_taken", message, { hint: commandLine("pm-inspect", "resolve", "--name", named.name) });
-    }
-    if (error.reason === "agent_not_foreground" && !panes.some(({ terminal_id }) => terminal_id === named.term)) {
-      await awaitOrphan(named, error);
-      return findRunning(herdr, named, await herdr.panes());
     }
     if (error.status === Exit.gone || (error.reason === "wrong_agent" && !isRunning(named))) return null;
     throw error;

@@ -1,11 +1,10 @@
 // Keeps a name's session current, on the agent's own word alone: a nested run reports to herdr too.
-import type { Backend } from "@drover/core/agents/types";
 import { errorMessage } from "@drover/core/cli/failure";
 import { log } from "@drover/core/cli/log";
 import { textOrNull } from "@drover/core/cli/record";
 import { MIB, readStdin } from "@drover/core/cli/text";
 import { conversationOf } from "@drover/core/fleet/conversation";
-import { keepSession, type NamedAgent, requireName, updateName } from "@drover/core/fleet/names";
+import { keepSession, type NamedAgent, readName, requireName, updateName } from "@drover/core/fleet/names";
 import { type Proved, prove } from "@drover/core/fleet/prove";
 import { targetOfName } from "@drover/core/fleet/target";
 import { liveness, type ProcessId, sameProcess, statProcess } from "@drover/core/proc/identity";
@@ -63,20 +62,24 @@ async function keepFirstSession(name: string, agent: ProcessId, session: string)
   );
 }
 
-/** Hermes tells only herdr. */
-async function watchReport(name: string, { herdr, pane, process: agent }: Proved): Promise<void> {
-  for (; liveness(agent) !== "ended"; await Bun.sleep(1000)) {
+/** Hermes tells only herdr, and so does a pi whose extension did not load. */
+async function watchReport(name: string, { herdr, pane, agent, process: id }: Proved): Promise<void> {
+  for (
+    let pause = 50;
+    liveness(id) !== "ended" && readName(name)?.session === null;
+    pause = Math.min(pause + 5, 2000)
+  ) {
     const { agent_session: reported } = await herdr.pane(pane.pane_id);
-    if (reported?.agent === "hermes") return keepFirstSession(name, agent, reported.value);
+    if (reported?.agent === agent.backend) return keepFirstSession(name, id, reported.value);
+    await Bun.sleep(pause);
   }
 }
-
-const WATCHERS: Partial<Record<Backend, typeof watchRollout>> = { codex: watchRollout, hermes: watchReport };
 
 /** Ends when the agent does. A second watcher of one name gives up at the lock. */
 export async function watch(name: string): Promise<void> {
   const proved = await prove(targetOfName(requireName(name)));
-  await withLock(`watch-${name}`, () => WATCHERS[proved.agent.backend]?.(name, proved), 5000);
+  const follow = proved.agent.backend === "codex" ? watchRollout : watchReport;
+  await withLock(`watch-${name}`, () => follow(name, proved), 5000);
 }
 
 /** Stores what a named agent says of its session now, and sees to it that later ones are stored too. */
@@ -84,7 +87,7 @@ export async function followSession(named: NamedAgent, { conversation, process: 
   await keepSession(named.name, agent, conversation);
   const { session, source, transcript } = conversation;
   if (session && source === "herdr" && !transcript) await keepFirstSession(named.name, agent, session);
-  if (!WATCHERS[named.backend]) return;
+  if (named.backend === "claude" || (named.backend !== "codex" && readName(named.name)?.session)) return;
   const stdio: ["ignore", "ignore", "ignore"] = ["ignore", "ignore", "ignore"];
   Bun.spawn([ownProgram(), "watch", named.name], { cwd: "/", stdio, detached: true }).unref();
 }

@@ -1,5 +1,6 @@
 // Starts a new agent.
 import { AGENTS } from "@drover/core/agents/registry";
+import { failure } from "@drover/core/cli/failure";
 import { maskSecrets } from "@drover/core/cli/secrets";
 import { absolutePath } from "@drover/core/cli/text";
 import { type NamedAgent, readName } from "@drover/core/fleet/names";
@@ -11,6 +12,7 @@ import { environmentOf } from "@drover/core/proc/inspect";
 import { type Options, parseEnv } from "./flags";
 import { sandboxWarning } from "./lane/sandbox";
 import { requireFolder } from "./place";
+import { needsLogin } from "./ready";
 import { arrived, type Report, warned } from "./report";
 import { findRunning, reportRunning, withName } from "./running";
 import type { Program } from "./script";
@@ -80,6 +82,16 @@ async function spawnOn(herdr: Herdr, flags: Options, recipe: Recipe): Promise<Re
     const named = namedIn(cwd, lane);
     const program = programOf(named, cwd);
     const arrival = await startAgent({ herdr, pane, program, label, named, trust, timeout }, attempt);
+    if (flags["require-login"] && needsLogin(arrival)) {
+      const seat = {
+        term: pane.terminal_id,
+        pane: pane.pane_id,
+        tab: pane.tab_id,
+        workspace: pane.workspace_id,
+        label,
+      };
+      throw failure("not_logged_in", `${backend} is not logged in`, { ...seat, ...fields, screen: arrival.screen });
+    }
     warnings.push(...warningsIn(environmentOf(arrival.occupant.process.pid) ?? likelyEnv));
     return arrived(herdr, arrival, name, { ...fields, result: "started", warnings: warned(warnings) });
   });
