@@ -63,7 +63,7 @@ test.concurrent("L1, L2: only a landed lane with nothing else in it goes, and --
   const real = await lanes.reconcile(["--prune"]);
   expect(outcomes(real)).toEqual({ ...kept, done: "pruned", bare: "pruned", gone: "pruned" });
   expect([dry.status, real.status]).toEqual([0, 0]);
-  const others = before.split("\n").filter((line) => !/\/(done|bare|gone)(\/|$| )/.test(line));
+  const others = before.split("\n").filter((line) => !/\/(done|bare|gone)(\/|$| |")/.test(line));
   expect((await state()).replace(/ +/g, " ")).toBe(others.join("\n").replace(/ +/g, " "));
 
   const strays = await lanes.sh("at detached git log -2 --format='%H %s'");

@@ -12,7 +12,7 @@ import { type Branch, NO_STANDING, type Standing, standingsOf } from "./git/stan
 import { type LaneMission, laneMission, missionsByFolder } from "./missions";
 import { isWithin } from "./paths";
 import { type Layout, type Presence, presencesIn } from "./presence";
-import { type Program, processTable, programsIn, type Running, tenantsOf } from "./programs";
+import { type Program, programsIn, type Running, settledTable, tenantsOf } from "./programs";
 import { gitSites, type Site, withOrphans } from "./sites";
 
 export interface Lane extends Site {
@@ -122,7 +122,8 @@ export async function observe(scope: Scope, layout: Promise<Layout | null>): Pro
   ]);
 
   const missions = missionsByFolder(folders);
-  const table = [...standings.values()].some(({ landed }) => landed) ? processTable() : null;
+  const finished = sites.flatMap(({ branch, path }) => (path && standings.get(branch ?? "")?.landed ? path : []));
+  const table = finished.length > 0 ? await settledTable(finished) : null;
   return sites.sort(inOrder).map((site) => {
     const { branch, path, foreign } = site;
     const standing = (!foreign && standings.get(branch ?? "")) || NO_STANDING;

@@ -2,6 +2,7 @@
 import { readdirSync, readFileSync, readlinkSync } from "node:fs";
 import { isPid, parseProcStat, systemTool } from "@drover/core/proc/identity";
 import { isShell } from "@drover/core/proc/inspect";
+import { pollUntil } from "@drover/core/proc/wait";
 import { isWithin } from "./paths";
 import type { Seat } from "./presence";
 
@@ -65,6 +66,21 @@ export function processTable(): Map<number, Running> | null {
   );
   const table = new Map(all?.map((one) => [one.pid, one]));
   return table.get(process.pid)?.cwd ? table : null;
+}
+
+const GIT_PATIENCE = 1000;
+
+/** The same, once no git runs in these folders: herdr and shell prompts run one for a moment, all the time. */
+export async function settledTable(folders: string[]): Promise<Map<number, Running> | null> {
+  const isPassing = ({ name, cwd }: Running): boolean =>
+    name === "git" && folders.some((folder) => isWithin(cwd ?? "", folder));
+  let table: Map<number, Running> | null = null;
+  const isSettled = (): boolean => {
+    table = processTable();
+    return !table?.values().some(isPassing);
+  };
+  await pollUntil(isSettled, { timeout: GIT_PATIENCE, interval: 20 });
+  return table;
 }
 
 /** Its parent, that one's parent, and so on. */

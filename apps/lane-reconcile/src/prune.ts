@@ -18,7 +18,7 @@ import { type Lane, NOBODY, nestedIn, programsOf, type Scope } from "./observe";
 import { count, gitAt, type Obstacle, obstacleTo, some } from "./obstacles";
 import { folderName, isWithin, workingFolder } from "./paths";
 import { parentEmptiedBy, presencesIn, readLayout } from "./presence";
-import { processTable } from "./programs";
+import { processTable, settledTable } from "./programs";
 import { landingWords } from "./state";
 import { laneName } from "./table";
 
@@ -70,7 +70,7 @@ async function lookAgain({ repository, herdr, scratch }: Scope, lane: Lane): Pro
   const folders = new Set([path ?? cwd, ...worktrees.map((one) => one.path)]);
   const presence = path ? ((await presencesIn(await readLayout(herdr), folders, [path])).get(path) ?? null) : NOBODY;
   const sharedWith = worktrees.find((one) => one !== worktree && one.branch === branch)?.path ?? null;
-  const programs = programsOf(lane, presence, processTable());
+  const programs = path ? programsOf(lane, presence, await settledTable([path])) : [];
   return { ...lane, worktree, checkout, presence, programs, sharedWith, nested: nestedIn(path, worktrees) };
 }
 

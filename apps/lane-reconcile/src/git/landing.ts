@@ -103,7 +103,7 @@ interface Suspect {
   twins: [Commit, Commit[]][];
 }
 
-/** The base may have held the work and changed it since. It did if merging the lane at some commit adds nothing. */
+/** The base may have held the work and changed it since. It did if merging the lane gives some commit's tree. */
 async function searchPast(history: History, suspects: Suspect[]): Promise<Map<Probe, boolean | null>> {
   const whole = ({ tip, fork }: Probe): Pair => [tip, fork ?? tip];
   // A merge commit in the lane can hold changes that no patch shows.
@@ -125,12 +125,17 @@ async function searchPast(history: History, suspects: Suspect[]): Promise<Map<Pr
     else if (lane) trials.set(probe, likeliest(lane, candidates, patchOfCommit));
     else verdicts.set(probe, null);
   }
-  const pairs = [...trials].flatMap(([{ tip }, commits]) => commits.map(({ id }): Pair => [id, tip]));
+  // Merging into the parent repeats a squash exactly. Among repeated lines, merging into the commit itself may not.
+  const attempts = ({ tip }: Probe, commit: Commit): Pair[] => withParent(commit).map((into) => [into, tip]);
+  const pairs = [...trials].flatMap(([probe, commits]) => commits.flatMap((commit) => attempts(probe, commit)));
   const mergeOf = await answers(pairs, (some) => history.merges(some));
   for (const [probe, commits] of trials) {
-    const merges = commits.map(({ id }) => mergeOf([id, probe.tip]));
-    const isHeld = merges.some((merge, index) => merge?.clean && merge.tree === commits[index]?.tree);
-    verdicts.set(probe, isHeld || (merges.includes(undefined) ? null : false));
+    const results = commits.flatMap((commit) =>
+      attempts(probe, commit)
+        .map(mergeOf)
+        .map((merge) => merge?.clean && merge.tree === commit.tree),
+    );
+    verdicts.set(probe, results.includes(true) || (results.includes(undefined) ? null : false));
   }
   return verdicts;
 }
