@@ -1,5 +1,5 @@
 import { expect, test } from "bun:test";
-import { advance, CLOSED, type Event, restartedSince, standingMarks } from "./breaker";
+import { advance, advanceLate, CLOSED, type Event, restartedSince, standingMarks } from "./breaker";
 
 const EVENTS = {
   prompt: { type: "prompt", origin: "automatic" },
@@ -22,13 +22,13 @@ const LIMITS = { threshold: 3, window: 300, onlyAutomatic: false };
 const RESTART = "prompt begun done stop ";
 
 /** A number in the story lets that much time pass. */
-function after(story: string, limits = {}) {
+function after(story: string, limits = {}, by = advance) {
   let at = 0;
   const events = story.match(/\w+/g)?.flatMap((word) => {
     at += Number(word) || 0;
     return Number(word) ? [] : ({ ...EVENTS[word as keyof typeof EVENTS], at } as Event);
   });
-  return advance(CLOSED, events ?? [], { ...LIMITS, ...limits });
+  return by(CLOSED, events ?? [], { ...LIMITS, ...limits });
 }
 
 test.each([
@@ -43,6 +43,7 @@ test.each([
   ["an idle agent, resumed again and again", "death death death death", 0],
   ["one turn with every ground for a mark", "death prompt begun done begun2 done2 said prompt death", 1],
   ["a restart that failed", "prompt begun failed stop", 0],
+  ["a restart that was denied", "prompt begun stop death", 0],
   ["a failure and then a success", "prompt begun failed begun2 done2 stop", 1],
   ["two at once, of which one fails", "prompt begun begun2 failed2 death", 1],
   ["the end of some other command", "prompt done stop", 0],
@@ -78,6 +79,11 @@ test.each([
   [`${RESTART} typed begun done stop`, 1],
 ])("only automatic: %s", (story, count) => {
   expect(after(story, { onlyAutomatic: true }).marks).toHaveLength(count);
+});
+
+test("restarts that are learnt of late suspend an agent only if no real work followed", () => {
+  expect(after(RESTART.repeat(3), {}, advanceLate).suspended_at).not.toBeNull();
+  expect(after(`${RESTART.repeat(3)} prompt stop`, {}, advanceLate)).toMatchObject({ suspended_at: null, marks: [] });
 });
 
 test("a restart under way shows as a mark, and as that agent's doing", () => {

@@ -67,13 +67,6 @@ function mark(state: Breaker, turn: Turn, added: Mark, limits: Limits): void {
   if (state.marks.length >= limits.threshold) state.suspended_at = added.at;
 }
 
-/** A restart command that was never seen to fail counts. */
-function close(state: Breaker, turn: Turn, limits: Limits): void {
-  const [unanswered] = turn.pending.splice(0);
-  if (unanswered) mark(state, turn, { at: unanswered.at, cause: "restart" }, limits);
-  turn.open = false;
-}
-
 function change(state: Breaker, event: Event, limits: Limits): void {
   const { turn } = state;
   const { at } = event;
@@ -103,12 +96,14 @@ function change(state: Breaker, event: Event, limits: Limits): void {
       return;
     case "turn_end":
       if (!turn) return;
-      close(state, turn, limits);
+      // A command that has no result when the turn ends never ran: a gate or another hook denied it.
+      Object.assign(turn, { open: false, pending: [] });
       if (event.finished && !turn.tried && turn.origin !== "task" && state.suspended_at === null) state.marks = [];
       return;
     case "death":
       if (turn?.open) {
-        close(state, turn, limits);
+        const [unanswered] = turn.pending;
+        if (unanswered) mark(state, turn, { at: unanswered.at, cause: "restart" }, limits);
         if (turn.resumed && !event.excused) mark(state, turn, { at, cause: "cut_short" }, limits);
       }
       state.turn = null;
@@ -122,10 +117,17 @@ export function advance<State extends Breaker>(state: State, events: Event[], li
   return next;
 }
 
+/** For events that are learnt of late. A run of restarts that real work has since followed suspends nobody. */
+export function advanceLate<State extends Breaker>(state: State, events: Event[], limits: Limits): State {
+  const next = advance(state, events, { ...limits, threshold: Number.POSITIVE_INFINITY });
+  if (events.length > 0 && next.marks.length >= limits.threshold) next.suspended_at ??= next.marks.at(-1)?.at ?? null;
+  return next;
+}
+
 /** The marks within the window, with the one that a restart command has earned unless it fails yet. */
 export function standingMarks(state: Breaker, now: number, limits: Limits): Mark[] {
   if (state.suspended_at !== null) return state.marks;
-  const { marks } = advance(state, [{ type: "turn_end", finished: false, at: now }], limits);
+  const { marks } = advance(state, [{ type: "death", excused: true, at: now }], limits);
   return marks.filter(({ at }) => now - at <= limits.window);
 }
 

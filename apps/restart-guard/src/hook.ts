@@ -35,7 +35,7 @@ function eventsOf(payload: Fields, guard: Guard, policy: Policy, at: number): Ev
     case "PostToolUse":
       return [{ type: "restart_done", call, at }];
     case "PostToolUseFailure":
-      return wasKilled(payload) ? [] : [{ type: "restart_failed", call, at }];
+      return [{ type: wasKilled(payload) ? "restart_done" : "restart_failed", call, at }];
     case "Stop":
     case "StopFailure":
       return [{ type: "turn_end", finished: payload.hook_event_name === "Stop", at }];

@@ -8,7 +8,7 @@ import { runsScript } from "./match/runs";
 import { POLICY_FLAGS, type Policy, type PolicyFlags, policyOf, SCRIPT_FLAG, withFlags } from "./policy";
 import { alertOnce, type GuardFields, guardFields } from "./report";
 import { freshGuard, type Guard, guardedNames, readGuard, updateGuard } from "./store";
-import { boot, endTurn } from "./verbs";
+import { boot, caughtUp, endTurn } from "./verbs";
 
 const kind = "guard";
 const MAX_PAYLOAD = 32 * MIB;
@@ -91,7 +91,8 @@ const status = defineCommand({
     for (const name of names) {
       try {
         const guard = readGuard(name);
-        out.emit({ ok: true, ...guardFields(guard, policyFor(guard, flags)) });
+        const policy = policyFor(guard, flags);
+        out.emit({ ok: true, ...guardFields(caughtUp(guard, policy), policy) });
       } catch (error) {
         out.fail(error, { name });
       }

@@ -86,12 +86,27 @@ function replayed(name: string, event: Timed, policy: Policy): Event | [] {
   }
 }
 
+/**
+ * pi records the loss of its terminal exactly as it records Esc: the running command fails, and the turn is aborted.
+ * So such an ending is believed only once something follows it.
+ */
+function withoutLastAbort(events: Timed[]): Timed[] {
+  const last = events.findLastIndex(
+    (event) => event.type !== "turn_end" && !(event.type === "tool_result" && event.error),
+  );
+  const aborted = events
+    .slice(last + 1)
+    .some((event) => event.type === "turn_end" && event.stop?.cause === "interrupted");
+  return aborted ? events.slice(0, last + 1) : events;
+}
+
 /** What has happened that the guard was not told of. For an agent with no hook, that is every turn. */
 export function missedEvents(guard: Guard, named: NamedAgent | null, policy: Policy): Event[] {
   if (guard.hook) return unheardEvents(guard);
   if (!named?.session) return [];
   const path = findTranscript(named.backend, named.session, named.cwd, { ...process.env, ...named.env });
-  const events = path ? eventsAfter(named.backend, path, guard.read_until) : [];
+  const recorded = path ? eventsAfter(named.backend, path, guard.read_until) : [];
+  const events = named.backend === "pi" ? withoutLastAbort(recorded) : recorded;
   return events.flatMap((event) => replayed(guard.name, event, policy));
 }
 
