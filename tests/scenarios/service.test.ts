@@ -4,6 +4,7 @@ import { join } from "node:path";
 import { BIN } from "../../scripts/dev/tools";
 import { agentLog } from "../support/agent/log";
 import { type Kind, MANAGERS, managedWorld } from "../support/managers/jobs";
+import { parsePlist } from "../support/managers/plist";
 import { quote, until, type World, world } from "../support/world";
 
 setDefaultTimeout(240_000);
@@ -66,6 +67,23 @@ describe("serve_session.sh", () => {
     }
     expect(await isUp(w)).toBe(false);
   });
+});
+
+test.concurrent("the manual's plist is the one that service.sh writes, but for its paths", async () => {
+  await using w = await world(FLEET);
+  const manual = parsePlist(
+    /<plist.*<\/plist>/s.exec(w.read(join(import.meta.dir, "../../docs/service.md")))?.[0] ?? "",
+  );
+  const written = parsePlist(await w.must(["service.sh", "install", "--launchd", "--dry-run"]));
+  const anyPath = expect.stringMatching(/^\//);
+  expect(manual).toEqual({
+    ...written,
+    ProgramArguments: [anyPath, "--launchd"],
+    EnvironmentVariables: { PATH: anyPath, DROVER_SESSION: "fleet" },
+    StandardOutPath: anyPath,
+    StandardErrorPath: anyPath,
+  });
+  expect([written.KeepAlive, written.AbandonProcessGroup]).toEqual([{ SuccessfulExit: false }, true]);
 });
 
 async function installable(kind: Kind) {

@@ -3,6 +3,7 @@ import { Exit, Failure, usageError } from "@drover/core/cli/failure";
 import { atMostOne, type Flags } from "@drover/core/cli/flags";
 import { readRecords } from "@drover/core/cli/input";
 import { describeFailure, type Output } from "@drover/core/cli/output";
+import { commandLine } from "@drover/core/cli/quote";
 import { carried, type Fields } from "@drover/core/cli/record";
 import { identify } from "@drover/core/proc/identity";
 import type { Run } from "./manager";
@@ -19,6 +20,12 @@ const JOB_FLAGS = {
 
 const RUN_FLAGS = ["pid", "start", "boot", "invocation"];
 
+/** The flags that name this run, ready to paste. */
+function asFlags(record: Fields): string {
+  const known = [...RUN_FLAGS, "unit", "label"].filter((flag) => record[flag] != null);
+  return commandLine(...known.flatMap((flag) => [`--${flag}`, String(record[flag])]));
+}
+
 function processRun(pid: number | undefined): Run {
   if (pid === undefined) throw usageError("Give one of --unit, --label and --pid");
   const process = identify(pid);
@@ -33,7 +40,7 @@ const identifyVerb = defineCommand({
   examples: [["Note a run, to end that very one later", "retire-run identify --unit drover-fleet.service >run.json"]],
   flags: JOB_FLAGS,
   kind: "run",
-  render: ({ ok, pid, start, boot }) => (ok ? `--pid ${pid} --start ${start} --boot ${boot}` : undefined),
+  render: (record) => (record.ok ? asFlags(record) : undefined),
   async run({ flags, given, out }) {
     atMostOne(given, "unit", "label", "pid");
     const named = managerOf(flags);
