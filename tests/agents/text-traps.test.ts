@@ -48,7 +48,7 @@ describe.each(["claude", "codex", "pi"])("%s", (backend) => {
   test("a slash command runs, and the agent is still found after it", async () => {
     await using w = await realWorld();
     const { dispatch } = await start(w);
-    await dispatch("--text", "before");
+    expect(await dispatch("--text", "before")).toMatchObject({ result: "sent" });
     await w.until(() => received(w).length);
     expect(await dispatch("--text", backend === "pi" ? "/new" : "/clear", "--wait", "30s")).toMatchObject({ ok: true });
     expect(await dispatch("--text", "after", "--wait", "30s")).toMatchObject({ ok: true, result: "sent" });
@@ -69,7 +69,7 @@ describe.each(["claude", "codex", "pi"])("%s", (backend) => {
     await using w = await realWorld();
     const { dispatch } = await start(w);
     const busy = "[[wait go]] [[say whole reply]]";
-    await dispatch("--text", busy);
+    expect(await dispatch("--text", busy)).toMatchObject({ result: "sent" });
     await w.until(() => received(w).length);
     expect(await dispatch("--text", "also the docs")).toMatchObject({ reason: "agent_working" });
     expect(await dispatch("--text", "also the docs", "--queue")).toMatchObject({ ok: true, result: "queued" });

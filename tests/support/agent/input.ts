@@ -30,6 +30,7 @@ export class Keyboard {
       for (const input of inputs) {
         typed = "typed" in input ? typed + input.typed.length : typed;
         if ("typed" in input && input.typed.length > 2) this.burstAt = at;
+        if ("pasted" in input) this.burstAt = 0;
         const inBurst = { claude: typed > CLAUDE_BURST_CHARACTERS, codex: at - this.burstAt < CODEX_BURST_MS };
         const eaten = "key" in input && input.key === "enter" && inBurst[this.agent.backend as "claude" | "codex"];
         const { dialog } = this.agent.view;
