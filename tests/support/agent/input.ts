@@ -1,7 +1,9 @@
 // What keys and pastes do, with the traps of the real agents.
+import { existsSync, rmSync } from "node:fs";
 import type { Agent } from "./agent";
 import { shell } from "./children";
 import { type Input, KeyReader } from "./keys";
+import { ownFile } from "./log";
 import { type Dialog, menuOf } from "./view";
 
 /** Bare text that comes this fast is taken for a paste, and an Enter on its heels for a line break. */
@@ -78,7 +80,7 @@ export class Keyboard {
 
     const { key } = input;
     if (key === "enter") {
-      if (editor.text && this.entersToEat-- > 0) return;
+      if (editor.text && this.eatsEnter()) return agent.log("eaten");
       await this.enter(at);
     } else if (key === "tab" && backend === "codex" && editor.text) await this.submit({ queue: true });
     else if (key === "ctrl+c") {
@@ -98,6 +100,14 @@ export class Keyboard {
     } else if (key === "ctrl+d" && !editor.text) await agent.exit(0);
     else if (key === "backspace" && view.shellMode && editor.cursor === 0) view.shellMode = false;
     else editor.press(key, backend === "claude" ? (agent.screen?.width ?? 80) - 4 : undefined);
+  }
+
+  /** A test asks for this at launch, or at any time by making a file. */
+  private eatsEnter(): boolean {
+    const order = ownFile(process.env.HOME as string, `eat-enter-${process.pid}`);
+    if (!existsSync(order)) return this.entersToEat-- > 0;
+    rmSync(order, { force: true });
+    return true;
   }
 
   private arm(key: "ctrl+c" | "esc"): void {

@@ -3,7 +3,19 @@ import { appendFileSync, existsSync, mkdirSync, readFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 
 export type AgentEvent = {
-  event: "start" | "session" | "ready" | "prompt" | "command" | "shell" | "dialog" | "answer" | "run" | "end" | "exit";
+  event:
+    | "start"
+    | "session"
+    | "ready"
+    | "prompt"
+    | "command"
+    | "shell"
+    | "dialog"
+    | "answer"
+    | "run"
+    | "end"
+    | "exit"
+    | "eaten";
   /** Milliseconds since the epoch. */
   at: number;
   pid: number;
