@@ -101,7 +101,8 @@ test.concurrent("a marker that tasks share counts only since the last prompt; on
 test.concurrent("with no session reported, each pi's transcript is found by its mission, never a neighbour's", async () => {
   await using w = await world({ env: { SCRIPTED_INTEGRATION: "0" } });
   const [done, silent] = await Promise.all([w.agent({ backend: "pi" }), w.agent({ backend: "pi" })]);
-  const sent = await dispatch(w, done, "[[say %M]] [[rows 70]]");
+  const sent = await dispatch(w, done, "[[wait go]] [[say %M]] [[rows 70]]");
+  w.write("go", "");
   await dispatch(w, silent, "[[say Not yet.]] [[silent]]");
   expect(await done.waitFor("row 70")).not.toContain(sent.marker);
   expect((await awaitOn(w, done)).record).toMatchObject({ result: "marker", via: "transcript" });

@@ -10,10 +10,10 @@ export interface Graces {
 /** An agent that rests beside a running background task is often woken by it. */
 export const BACKGROUND_FACTOR = 20;
 /** A dialog is drawn in pieces, so it must have stood this long. Without its text, herdr's word must stand longer. */
-const DIALOG_STEADY = 30;
+export const DIALOG_STEADY = 20;
 const STATUS_STEADY = 600;
 /** A server and its agents do not die in the same instant. */
-const DEATH_STEADY = 400;
+export const DEATH_STEADY = 300;
 /** herdr's statuses and lists are wrong for about 4 s after it starts. */
 export const SETTLING = 5000;
 /** How long a server may hang or garble, or a live agent stay unfound. */

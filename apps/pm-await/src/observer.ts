@@ -53,9 +53,9 @@ export class Observer {
     this.look = this.sighting = null;
   }
 
-  /** Whether to read the screen in this round. */
+  /** Whether to read the screen in this round. A tool call is a cue because a gate may follow it. */
   wantsLook({ pane, conversation }: Proved): boolean {
-    const cue = `${pane.agent_status} ${this.story.turnEnded} ${this.story.prompts}`;
+    const cue = `${pane.agent_status} ${this.story.turnEnded} ${this.story.prompts} ${this.openTools().length}`;
     if (cue !== this.cue) [this.cue, this.owed] = [cue, LOOKS_PER_CUE];
     const { look, lookWithoutTranscript } = this.server.pace;
     const interval = this.story.reads(conversation.transcript) ? look : lookWithoutTranscript;
@@ -63,13 +63,13 @@ export class Observer {
   }
 
   async readScreen(proved: Proved): Promise<void> {
+    this.lookedAt = performance.now();
     const ansi = await this.server.inTurn(() => proved.herdr.screen(proved.pane.pane_id));
     const now = performance.now();
     const before = this.look;
     const screen = before?.ansi === ansi ? before.screen : proved.agent.readScreen(ansi);
     const activity = activityOf(screen, proved.pane.agent_status, proved.conversation.state);
     this.look = { ansi, screen, activity };
-    this.lookedAt = now;
     this.owed--;
     if (activity === "working" || activity !== before?.activity) this.quietSince = now;
     if (screen === before?.screen) return;

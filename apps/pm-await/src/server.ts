@@ -18,12 +18,14 @@ export interface Pace {
 /** Up to this many waits read their screens at every tick, twice as often as herdr's own waits do. */
 const FEW = 5;
 const AT_ONCE = 8;
+/** A server does nothing else while it lists, so a slow one is left alone for twice as long as it took, up to this. */
+const MAX_REST = 2000;
 
 export function paceFor(waits: number): Pace {
   if (waits <= FEW) return { tick: 50, list: 500, look: 0, lookWithoutTranscript: 0 };
   const tick = Math.min(400, waits * 10);
   const look = Math.min(10_000, waits * 100);
-  return { tick, list: Math.max(250, tick), look, lookWithoutTranscript: Math.min(700, waits * 7) };
+  return { tick, list: Math.max(250, tick), look, lookWithoutTranscript: Math.min(600, waits * 6) };
 }
 
 /** An answer that everyone shares while it is fresh, or still on its way. */
@@ -56,7 +58,10 @@ export interface Life {
 export class Server {
   waits = 0;
   readonly herdr: Herdr;
-  private readonly list = new Shared(() => this.herdr.panes());
+  private readonly list = new Shared(() => this.listPanes());
+  private readonly recent = new Shared(() => this.freshOrLast());
+  private last: Pane[] | null = null;
+  private restsUntil = 0;
   private readonly live = new Shared(async () => liveAgents(this.herdr, await this.panes(0)));
   private next: Promise<void> | undefined;
   private running = 0;
@@ -83,6 +88,11 @@ export class Server {
     return this.list.get(maxAge);
   }
 
+  /** A list of many panes is slow to make, and must not hold up a round. The one before it will do for cues. */
+  recentPanes(): Promise<Pane[]> {
+    return this.recent.get(this.pace.list).then((panes) => this.last ?? panes);
+  }
+
   /** Every live agent. It costs a request a pane. */
   agents(): Promise<Proved[]> {
     return this.live.get(Math.max(200, 2 * this.pace.tick));
@@ -104,6 +114,24 @@ export class Server {
       if (waiting) waiting();
       else this.running--;
     }
+  }
+
+  private async listPanes(): Promise<Pane[]> {
+    const asked = performance.now();
+    try {
+      this.last = await this.herdr.panes();
+      this.restsUntil = performance.now() + Math.min(MAX_REST, 2 * (performance.now() - asked));
+      return this.last;
+    } catch (error) {
+      this.last = null;
+      throw error;
+    }
+  }
+
+  private async freshOrLast(): Promise<Pane[]> {
+    if (this.last && performance.now() < this.restsUntil) return this.last;
+    const fresh = this.panes(this.pace.tick);
+    return Promise.race([fresh, Bun.sleep(this.pace.tick / 4).then(() => this.last ?? fresh)]);
   }
 }
 

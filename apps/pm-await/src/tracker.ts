@@ -74,13 +74,13 @@ export class Tracker {
   /** Follows the pane list. It asks the server nothing of its own while the agent stays where it was. */
   async follow(): Promise<Proved> {
     const { proved, server } = this;
-    const panes = await server.panes(proved ? server.pace.list : server.pace.tick);
-    const pane = proved && panes.find(({ terminal_id }) => terminal_id === proved.pane.terminal_id);
+    const pane =
+      proved && (await server.recentPanes()).find(({ terminal_id }) => terminal_id === proved.pane.terminal_id);
     if (proved && pane && !hasExited(proved.process.pid)) {
       proved.pane = pane;
       return proved;
     }
-    return this.findAgain(panes);
+    return this.findAgain(await server.panes(server.pace.tick));
   }
 
   /** Throws unless the pane that was just read still has our very process in its foreground. */

@@ -9,7 +9,15 @@ import type { Target } from "@drover/core/fleet/target";
 import { findTranscript } from "@drover/core/fleet/transcripts";
 import { ServerFault } from "@drover/core/herdr/transport";
 import { liveness } from "@drover/core/proc/identity";
-import { type AbsentVerdict, decideAbsent, decidePresent, type Graces, type PresentVerdict } from "./decide";
+import {
+  type AbsentVerdict,
+  DEATH_STEADY,
+  DIALOG_STEADY,
+  decideAbsent,
+  decidePresent,
+  type Graces,
+  type PresentVerdict,
+} from "./decide";
 import { type Asked, chooseGoal } from "./goal";
 import { Observer } from "./observer";
 import { warn } from "./progress";
@@ -36,6 +44,8 @@ export class Wait {
   private refreshedAt = Number.NEGATIVE_INFINITY;
   private checkedAt = performance.now();
   private warnedOfOutage = false;
+  /** Set while an ending needs only this many more milliseconds to be steady, which is not worth a whole tick. */
+  private soon: number | null = null;
   /** What the transcript held before the wait began. */
   private readonly earlier: Finding | null;
 
@@ -86,13 +96,24 @@ export class Wait {
       const left = Math.max(isEnding ? CONFIRMING : 0, deadline - performance.now());
       timer = setTimeout(() => expiry.resolve("timeout"), left);
       while (verdict === null && !over) {
-        await this.server.tick();
+        await (this.soon === null ? this.server.tick() : Bun.sleep(Math.ceil(this.soon) + 1));
+        this.soon = null;
         verdict = await this.round();
       }
       return verdict ?? "timeout";
     };
+    // A round can be held up by a slow server, of which the transcript needs nothing.
+    const reading = async (): Promise<Verdict> => {
+      while (!over) {
+        await this.server.tick();
+        this.story.read();
+        const { finding } = this.story;
+        if (finding && finding !== this.earlier) return { ...finding, via: "transcript" };
+      }
+      return "timeout";
+    };
     try {
-      return await Promise.race([rounds(), expiry.promise]);
+      return await Promise.race([rounds(), reading(), expiry.promise]);
     } finally {
       over = true;
       clearTimeout(timer);
@@ -124,7 +145,6 @@ export class Wait {
     const { observer, tracker } = this;
     if (proved !== this.met) observer.meet(proved);
     this.met = proved;
-    this.story.read();
     const looks = observer.wantsLook(proved);
     if (looks) await this.look(proved, performance.now() - this.refreshedAt >= REFRESH);
     const first = this.judge(proved);
@@ -150,6 +170,7 @@ export class Wait {
 
   private judge(proved: Proved): Verdict | null {
     const seen = this.observer.present(proved);
+    if (seen.dialog && seen.quietFor < DIALOG_STEADY) this.soon = DIALOG_STEADY - seen.quietFor;
     // A prompt reaches the screen before the transcript, so a marker from before the wait may be the last task's.
     const doubted = seen.activity === "working" && this.story.finding === this.earlier && isReusable(this.goal);
     const stored = doubted ? null : this.stored();
@@ -162,6 +183,7 @@ export class Wait {
   private miss(absence: Failure): Verdict | null {
     const seen = this.tracker.lose(absence);
     this.story.read();
+    if (seen.server === "up" && seen.steadyFor < DEATH_STEADY) this.soon = DEATH_STEADY - seen.steadyFor;
     if (seen.server === "down" && seen.steadyFor > 1000 && !this.warnedOfOutage) {
       this.warnedOfOutage = true;
       warn(`${absence.message}. Waiting for it to come back`);
