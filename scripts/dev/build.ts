@@ -1,48 +1,83 @@
-// Builds dist/bin. Usage: build.ts [BINARY…]. A binary whose bundled source has not changed is left alone.
-import { copyFileSync, existsSync, mkdirSync, readFileSync, renameSync, writeFileSync } from "node:fs";
+// Builds dist/bin, or dist/compact. Usage: build.ts [BINARY… | --compact]. What has not changed is left alone.
+import * as fs from "node:fs";
 import { availableParallelism } from "node:os";
-import { join } from "node:path";
-import { compile, NATIVE, ROOT } from "./compile";
-import { BIN, binaries, entryOf, shippedScripts } from "./tools";
+import { basename, dirname, join } from "node:path";
+import { withLock } from "@drover/core/store/lock";
+import { compile, NATIVE, ROOT, SMALLEST } from "./compile";
+import { BIN, binaries, COMPACT, DIST, entryOf, SHARED, shippedScripts } from "./tools";
 
-const STAMPS = join(ROOT, "dist/stamps");
+const STAMPS = join(DIST, "stamps");
+const LOCK_TIMEOUT = 15 * 60_000;
 
-async function fingerprint(binary: string): Promise<string> {
-  const { outputs } = await Bun.build({ entrypoints: [entryOf(binary)], target: "bun" });
+async function fingerprint(entry: string, flags: string[]): Promise<string> {
+  const { outputs } = await Bun.build({ entrypoints: [entry], target: "bun" });
   const code = await Promise.all(outputs.map((output) => output.text()));
-  return Bun.hash([Bun.version, ...NATIVE, ...code].join("\n")).toString(16);
+  return Bun.hash([Bun.version, ...flags, ...code].join("\n")).toString(16);
 }
 
-async function buildBinary(binary: string): Promise<void> {
-  const outfile = join(BIN, binary);
-  const stamp = join(STAMPS, binary);
-  const wanted = await fingerprint(binary);
-  if (existsSync(outfile) && existsSync(stamp) && readFileSync(stamp, "utf8") === wanted) return;
-  await compile(entryOf(binary), outfile);
-  writeFileSync(stamp, wanted);
-  console.error(`Built ${binary}`);
+async function buildIfChanged(entry: string, outfile: string, flags: string[]): Promise<void> {
+  const stamp = join(STAMPS, basename(outfile));
+  const wanted = await fingerprint(entry, flags);
+  if (fs.existsSync(outfile) && fs.existsSync(stamp) && fs.readFileSync(stamp, "utf8") === wanted) return;
+  await compile(entry, outfile, flags);
+  fs.mkdirSync(STAMPS, { recursive: true });
+  fs.writeFileSync(stamp, wanted);
+  console.error(`Built ${basename(outfile)}`);
+}
+
+/** A shell reads its script as it runs, and another build may be under way, so a file is replaced, never rewritten. */
+function replace(path: string, make: (scratch: string) => void): void {
+  const scratch = join(dirname(path), `.${basename(path)}.${process.pid}`);
+  fs.mkdirSync(dirname(path), { recursive: true });
+  make(scratch);
+  fs.renameSync(scratch, path);
+}
+
+function copyScripts(folder: string): void {
+  for (const script of shippedScripts()) {
+    replace(join(folder, script), (scratch) => fs.copyFileSync(join(ROOT, "scripts", script), scratch));
+  }
 }
 
 export async function build(only: string[] = binaries()): Promise<void> {
   const unknown = only.filter((name) => !binaries().includes(name));
   if (unknown.length > 0)
     throw new Error(`No such binary: ${unknown.join(", ")}. Choose from ${binaries().join(", ")}`);
-  mkdirSync(BIN, { recursive: true });
-  mkdirSync(STAMPS, { recursive: true });
-  for (const script of shippedScripts()) {
-    // A shell reads its script as it runs, so a script is replaced, never rewritten.
-    const scratch = join(BIN, `.${script}.${process.pid}`);
-    copyFileSync(join(ROOT, "scripts", script), scratch);
-    renameSync(scratch, join(BIN, script));
-  }
+  copyScripts(BIN);
   const queue = [...only];
   const worker = async (): Promise<void> => {
-    for (let binary = queue.shift(); binary; binary = queue.shift()) await buildBinary(binary);
+    for (let name = queue.shift(); name; name = queue.shift())
+      await buildIfChanged(entryOf(name), join(BIN, name), NATIVE);
   };
   await Promise.all(Array.from({ length: availableParallelism() }, worker));
 }
 
+/** Writes the shared executable's entry file, and gives its path. Only the app that is called gets loaded. */
+export function sharedEntry(): string {
+  const path = join(DIST, "shared.ts");
+  const apps = binaries().map((name) => `["${name}", () => import(${JSON.stringify(entryOf(name))})]`);
+  const source = `import { runByName } from ${JSON.stringify(join(ROOT, "scripts/install/shared.ts"))};
+await runByName(new Map([${apps.join(", ")}]));
+`;
+  replace(path, (scratch) => fs.writeFileSync(scratch, source));
+  return path;
+}
+
+/** Gives the shared executable in `folder` every binary's name, and puts the scripts beside it. */
+export function linkNames(folder: string): void {
+  for (const name of binaries()) replace(join(folder, name), (scratch) => fs.symlinkSync(SHARED, scratch));
+  copyScripts(folder);
+}
+
+export async function buildCompact(): Promise<void> {
+  await buildIfChanged(sharedEntry(), join(COMPACT, SHARED), SMALLEST);
+  linkNames(COMPACT);
+}
+
 if (import.meta.main) {
   const only = process.argv.slice(2);
-  await build(only.length > 0 ? only : undefined);
+  // The first pipeline run from an npm package asks for this build three times at once. The lock stays in DIST.
+  process.env.XDG_STATE_HOME = STAMPS;
+  if (only[0] === "--compact") await withLock("compact", buildCompact, LOCK_TIMEOUT);
+  else await build(only.length > 0 ? only : undefined);
 }

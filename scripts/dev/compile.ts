@@ -16,6 +16,8 @@ const SEALED = [
 
 /** Ahead-of-time code halves the size, but Bun makes it only for the platform that it runs on. */
 export const NATIVE: string[] = [...SEALED, "--aot", "--trim", "--trim-locales=en"];
+/** For the shared executable, which holds every binary and must stay under 60 MiB. */
+export const SMALLEST: string[] = [...NATIVE, "--minify", "--no-compile-function-source"];
 export const PORTABLE: string[] = [...SEALED, "--trim", "--bytecode", "--format=esm"];
 
 /** Compiles beside `outfile` and renames, so that a running copy is never written to. */

@@ -1,9 +1,13 @@
-// Builds, runs the tests, and ends with the line "N passed, N failed". Usage: test.ts [--agents] [BUN-TEST-ARGUMENTS…]
+// Builds, runs the tests, and ends with the line "N passed, N failed, N skipped".
+// Usage: test.ts [--agents | --package] [BUN-TEST-ARGUMENTS…]
 import { mkdtempSync, readFileSync, rmSync } from "node:fs";
 import { availableParallelism, tmpdir } from "node:os";
 import { join } from "node:path";
 import { build } from "./build";
 import { ROOT } from "./compile";
+
+/** The slow suites, each run only by its own flag. */
+const APART: Record<string, string> = { "--agents": "tests/agents", "--package": "tests/package" };
 
 function tally(junit: string): { passed: number; failed: number; skipped: number } {
   const count = (name: string): number => Number(new RegExp(`<testsuites[^>]* ${name}="(\\d+)"`).exec(junit)?.[1] ?? 0);
@@ -13,11 +17,14 @@ function tally(junit: string): { passed: number; failed: number; skipped: number
 }
 
 async function runTests(args: string[]): Promise<number> {
-  const agents = args[0] === "--agents";
-  const own = agents ? args.slice(1) : args;
-  const chosen = agents ? (own.length > 0 ? [] : ["./tests/agents"]) : ["--path-ignore-patterns=tests/agents/**"];
-  // Scenarios mostly wait, so more files run at once than there are cores. The real agents are heavy.
-  const workers = agents ? 2 : Math.min(8, availableParallelism() + 1);
+  const folder = APART[args[0] ?? ""];
+  const own = folder ? args.slice(1) : args;
+  const ignored = Object.values(APART).flatMap((other) =>
+    other === folder ? [] : `--path-ignore-patterns=${other}/**`,
+  );
+  const chosen = folder && own.length === 0 ? [...ignored, `./${folder}`] : ignored;
+  // Scenarios mostly wait, so more files run at once than there are cores. Real agents and compiles are heavy.
+  const workers = folder ? 2 : Math.min(8, availableParallelism() + 1);
   const scratch = mkdtempSync(join(tmpdir(), "drover-test-"));
   const report = join(scratch, "junit.xml");
   try {
