@@ -179,7 +179,10 @@ test.concurrent("D5: a dead agent that herdr still lists is not in the fleet, bu
 
 test.concurrent("no verb writes to herdr or scrolls the agent", async () => {
   await using w = await world({ standIn: true });
-  const agent = await w.agent();
+  const agent = await w.shell();
+  // herdr scrolls only an agent that takes mouse reports, as the real ones do.
+  await agent.submit("printf '\\033[?1000h'; claude");
+  await agent.waitFor("❯");
   await agent.submit("[[rows 70]] [[say bottom]]");
   await until(async () => (await said(w, agent)).at(-1).endsWith("bottom"), "the reply");
   await agent.waitStatus("idle", "done");
@@ -194,6 +197,9 @@ test.concurrent("no verb writes to herdr or scrolls the agent", async () => {
   expect((await inspect(w, "list")).status).toBe(0);
   expect(await w.faults.input(agent.pane)).toBe(before);
   expect(await w.faults.writes()).toEqual([]);
+
+  await w.call("pane.read", { pane_id: agent.pane, source: "recent", lines: 500 });
+  expect(await w.faults.input(agent.pane)).not.toBe(before);
 });
 
 test.concurrent("read gives the last lines of a plain shell as text", async () => {
