@@ -141,22 +141,32 @@ test.concurrent.each([
   });
 });
 
-test.concurrent("after a crash, a name that is started on other work is not ours, and ours is gone in the end", async () => {
-  await using w = await world(RESTORE_OFF);
-  const before = await spawn(w, "api");
-  const sent = await dispatch(w, before, "[[wait never]]");
-  const wait = await startWait(w, [sent], ...QUICK, "--resume-grace", "8s");
-  await w.killServer();
-  await kill(w, before.process.pid);
-  await w.startServer();
-  const other = await spawn(w, "api");
-  await w.pane(other).submit("[[ask]]");
-  await w.pane(other).waitFor("Which database?");
-  const late = await w.run(["pm-await", "-", "--resume-grace", "0"], { stdin: lines(sent) });
-  for (const ended of [late, await wait.done]) {
-    expect(ended).toMatchObject({ status: 6, record: { result: "gone", process: before.process } });
-  }
-});
+test.concurrent.each(["--name", "--resume"])(
+  "after a crash, a name that %s starts on another conversation is not ours",
+  async (flag) => {
+    await using w = await world(RESTORE_OFF);
+    const before = await spawn(w, "api");
+    const sent = await dispatch(w, before, "[[wait never]]");
+    const wait = await startWait(w, [sent], ...QUICK, "--resume-grace", "8s");
+    await w.killServer();
+    await kill(w, before.process.pid);
+    await w.startServer();
+    // With no conversation on record, a resume starts a new one.
+    const file = `${w.state}/.drover/agents/api.json`;
+    w.write(
+      file,
+      JSON.stringify({ ...JSON.parse(w.read(file)), session: null, sessions: [], transcript: null, prompted: false }),
+    );
+    const other = JSON.parse(await w.must(["agent-spawn", flag, "api"]));
+    expect(other.result).toStartWith("started");
+    await w.pane(other).submit("[[ask]]");
+    await w.pane(other).waitFor("Which database?");
+    const late = await w.run(["pm-await", "-", "--resume-grace", "0"], { stdin: lines(sent) });
+    for (const ended of [late, await wait.done]) {
+      expect(ended).toMatchObject({ status: 6, record: { result: "gone", process: before.process } });
+    }
+  },
+);
 
 test.concurrent("a server that stays down ends the wait at its timeout, not as gone", async () => {
   await using w = await world();

@@ -91,6 +91,11 @@ export class Tracker {
     }
   }
 
+  /** Whether the server and the agent still run as they did at the last proof. */
+  isUndisturbed(): boolean {
+    return this.proved !== null && this.server.life()?.id === this.life && !hasExited(this.proved.process.pid);
+  }
+
   /** Reads again which conversation it is in, and its own word on its turn. */
   refresh(proved: Proved): void {
     if (proved.named && proved.conversation.source !== "agent") proved.named = this.named() ?? proved.named;

@@ -148,7 +148,9 @@ export class Wait {
     const looks = observer.wantsLook(proved);
     if (looks) await this.look(proved, performance.now() - this.refreshedAt >= REFRESH);
     const first = this.judge(proved);
-    if (typeof first === "object" && first !== null && first.via !== "screen") return first;
+    // A marker of this mission alone needs no further request, so long as the pane id cannot have been given out again.
+    const isSure = ({ via }: Found): boolean => via !== "screen" || (!isReusable(this.goal) && tracker.isUndisturbed());
+    if (typeof first === "object" && first !== null && isSure(first)) return first;
     if (first === null && !(looks && performance.now() - this.checkedAt >= RECHECK)) return null;
 
     // A state is judged on a fresh look. A pane id is only an address, so what it showed counts after a new proof.
