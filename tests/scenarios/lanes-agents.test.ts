@@ -1,10 +1,8 @@
 // lane-reconcile's join with herdr: agents, missions, and records that feed a pipe.
-import { expect, setDefaultTimeout, test } from "bun:test";
+import { expect, test } from "bun:test";
 import { prompts } from "../support/agent/log";
 import { lanesIn } from "../support/lanes";
 import { until, world } from "../support/world";
-
-setDefaultTimeout(180_000);
 
 test.concurrent("an agent is found in a subfolder and through a link, and lane records feed a pipe", async () => {
   await using w = await world();

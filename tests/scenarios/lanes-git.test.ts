@@ -1,10 +1,8 @@
 // The git side of lane-reconcile, which needs no server.
-import { afterAll, beforeAll, describe, expect, setDefaultTimeout, test } from "bun:test";
+import { afterAll, beforeAll, describe, expect, test } from "bun:test";
 import { existsSync } from "node:fs";
 import { lanesIn } from "../support/lanes";
 import { world } from "../support/world";
-
-setDefaultTimeout(180_000);
 
 const gitOnly = () => world({ server: false, agents: () => {} });
 
@@ -267,6 +265,7 @@ test.concurrent("one damaged lane is unknown, and hides no other", async () => {
 
 test.concurrent.each([
   ["bare", "git clone -q --bare . ../copy"],
+  ["split-off", "git clone -q --separate-git-dir ../elsewhere . ../copy"],
   ["shallow", 'put x 1; git clone -q --depth 1 "file://$PWD" ../copy'],
   ["SHA-256", "git init -q --object-format=sha256 ../copy; (cd ../copy; put x 1)"],
 ])("a %s repository works", async (_, make) => {

@@ -1,11 +1,9 @@
 // lane-reconcile --prune: what it removes, and all that makes it keep a lane.
-import { expect, setDefaultTimeout, test } from "bun:test";
-import { existsSync, readFileSync, readlinkSync, statSync } from "node:fs";
+import { expect, test } from "bun:test";
+import { existsSync, readFileSync, readlinkSync, statSync, truncateSync } from "node:fs";
 import { join } from "node:path";
 import { lanesIn } from "../support/lanes";
 import { world } from "../support/world";
-
-setDefaultTimeout(180_000);
 
 const outcomes = ({ by }) =>
   Object.fromEntries(Object.entries<any>(by).map(([name, { result, reason }]) => [name, reason ?? result]));
@@ -84,6 +82,11 @@ test.concurrent("ignored files that exist nowhere else are saved first", async (
     echo same >.env.shared; echo new >.env; echo only >.env.linked; echo idea >"notes/é è/n.md"; ln -s ../dist notes/link; mkfifo notes/pipe`);
   const wanted = [".env", ".env.linked", "build/.env", "notes/link", "notes/é è/n.md"];
   expect((await lanes.reconcile(["--prune", "--dry-run"])).by.a).toMatchObject({ saved: wanted, saved_to: null });
+
+  truncateSync(w.write(lanes.folder("a", "notes/huge"), ""), 2 ** 31);
+  const tooMuch = await lanes.reconcile(["--prune", "--branch", "pm/a"]);
+  expect(tooMuch).toMatchObject({ status: 3, record: { result: "kept", reason: "too_much_to_save" } });
+  await w.must(["rm", lanes.folder("a", "notes/huge")]);
 
   w.write(join(w.state, ".drover/pruned"), "a file in the way");
   const failed = await lanes.reconcile(["--prune"]);
@@ -166,7 +169,9 @@ test.concurrent("nothing is pruned while paused, or while herdr cannot be asked"
   const lanes = await lanesIn(w);
   await lanes.sh("landed a");
   const pause = w.write(join(w.state, "PAUSE"), "");
-  expect(await lanes.reconcile(["--prune"])).toMatchObject({ status: 3, record: { reason: "paused" } });
+  for (const args of [["--prune"], ["--prune", "--dry-run"]]) {
+    expect(await lanes.reconcile(args)).toMatchObject({ status: 3, record: { reason: "paused" } });
+  }
   expect(await lanes.reconcile()).toMatchObject({ status: 0, record: { state: "landed" } });
   await w.must(["rm", pause]);
 

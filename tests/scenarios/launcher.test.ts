@@ -87,6 +87,14 @@ test.concurrent("a refusal leaves no pane and no assignment", async () => {
   expect([slugs(w), prompts(w.home)]).toEqual([[], []]);
 });
 
+test.concurrent("a PM whose screen cannot be read is seated, and nothing is typed to it", async () => {
+  await using w = await world();
+  const { agent } = await managed(w);
+  const { status, record } = await init(w, "--term", agent.term, "--backend", "hermes");
+  expect([status, record.reason, (await w.panes()).length]).toEqual([3, "composer_unreadable", 2]);
+  expect(prompts(w.home)).toEqual([]);
+});
+
 test.concurrent("G1: a suspended PM is not replaced", async () => {
   await using w = await world();
   const { agent } = await managed(w, "shop");

@@ -4,7 +4,7 @@ import { join } from "node:path";
 import { lanesIn } from "../../../tests/support/lanes";
 import { world } from "../../../tests/support/world";
 
-const RUNS = 15;
+const RUNS = 7;
 
 /** 200 files. Lanes take turns at being fresh, dirty, open, in conflict, merged, squashed, rebased, and changed again. */
 function fixture(lanes: number): string {

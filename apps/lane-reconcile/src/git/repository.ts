@@ -129,8 +129,7 @@ export async function openRepository(cwd: string): Promise<Repository> {
     throw failure("not_a_repository", `There is no folder ${cwd}`);
   }
   const format = "--format=%(refname) %(objectname) %(upstream) %(symref)";
-  const [folder, listed, refs, config] = await Promise.all([
-    git(["rev-parse", "--path-format=absolute", "--git-common-dir"], { cwd }),
+  const [listed, refs, config] = await Promise.all([
     git(["worktree", "list", "--porcelain", "-z"], { cwd }),
     git(["for-each-ref", format, "refs/heads", "refs/remotes"], { cwd }),
     git(["config", "--local", "--list", "-z"], { cwd }),
@@ -139,9 +138,10 @@ export async function openRepository(cwd: string): Promise<Repository> {
     if (!/not a git repository|inside a git repository/.test(errorMessage(error))) throw error;
     throw failure("not_a_repository", `${cwd} is not in a git repository. Name one with --repo`);
   });
-  const common = canonical(folder.slice(0, -1));
+  // git names the main worktree after the shared git folder, less any `/.git`.
+  const root = canonical(listed.slice("worktree ".length, listed.indexOf("\0")));
+  const common = existsSync(join(root, ".git/HEAD")) ? canonical(join(root, ".git")) : root;
   const worktrees = parseWorktrees(listed, common);
-  const root = worktrees[0]?.path ?? common;
   return { root, common, worktrees, refs: parseRefs(refs), recorded: parseRecorded(config) };
 }
 
