@@ -1,5 +1,5 @@
 #!/bin/sh
-# Every command of the npm package is a link to this. npm may skip install scripts, so the first use does the build.
+# In the npm package, each binary and script is a link to this. npm may skip install scripts, so the first use builds.
 set -eu
 self=$0
 while [ -L "$self" ]; do
@@ -11,17 +11,10 @@ done
 root=$(CDPATH='' cd -P "$(dirname "$self")/../.." && pwd)
 : "${name:?run this through a link that has the name of a command}"
 
-dist=$root/dist
-if [ ! -w "$root" ] && [ ! -x "$dist/compact/$name" ]; then
-  # Each install of the package has a new package.json, and so gets a build of its own.
-  # shellcheck disable=SC2012
-  key=$(LC_ALL=C TZ=UTC ls -ni "$root/package.json" | cksum)
-  dist=${XDG_CACHE_HOME:-$HOME/.cache}/drover/${key%% *}
-fi
-if [ "$name" = drover ]; then DROVER_DIST=$dist exec "$root/scripts/install/drover" "$@"; fi
-
 # A checkout that `npm link` has linked runs what `npm run build` made last.
 if [ -f "$root/package-lock.json" ]; then folder=bin flag=; else folder=compact flag=--compact; fi
+dist=$root/dist
+[ -x "$dist/$folder/$name" ] || dist=$(sh "$root/scripts/install/dist.sh" "$root")
 if [ ! -x "$dist/$folder/$name" ]; then
   echo "$name: building Drover, on first use only" >&2
   (cd "$root" && DROVER_DIST=$dist sh scripts/dev/bun.sh scripts/dev/build.ts $flag </dev/null >&2)

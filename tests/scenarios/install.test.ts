@@ -160,6 +160,13 @@ test.concurrent("a damaged manifest, or another install at work, stops it", asyn
   expect(tree(s.at("bin"))).toEqual(["drover", "pm-await"]);
 });
 
+test.concurrent("an archive for another platform is refused", async () => {
+  await using s = await setUp();
+  s.w.write("archive/bin/pm-await", "\0not for this machine", 0o755);
+  expect(await s.install()).toMatchObject({ status: 1, stderr: expect.stringContaining("do not run here") });
+  expect(fs.existsSync(s.w.path("my tools"))).toBe(false);
+});
+
 test.concurrent("wrong usage changes nothing", async () => {
   await using s = await setUp();
   const cases = [
@@ -193,6 +200,8 @@ test("package.json offers every command, and asks for the libraries that the wor
   const read = (path) => JSON.parse(fs.readFileSync(join(ROOT, path), "utf8"));
   const { bin, dependencies } = read("package.json");
   expect([...Object.keys(bin), "lib.sh"].sort()).toEqual([...binaries(), ...shippedScripts(), "drover"].sort());
+  const linked = /for name in (.*); do/.exec(fs.readFileSync(join(ROOT, "scripts/dev/bun.sh"), "utf8"))[1];
+  expect(["bun", ...linked.split(" ")]).toEqual(Object.keys(dependencies));
   for (const path of new Bun.Glob("{apps,packages}/*/package.json").scanSync(ROOT)) {
     expect({ ...dependencies, "@drover/core": "*" }).toMatchObject(read(path).dependencies);
   }
