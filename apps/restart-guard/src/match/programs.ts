@@ -1,55 +1,17 @@
 // What programs run in turn. One that is not listed here runs nothing: it only reads its arguments.
 import { basename } from "node:path";
 import { anyOf, type Grammar, readOptions } from "./options";
-
-export type Step =
-  /** Another command. */
-  | { argv: string[] }
-  /** Source code, with its `$0`, `$1`… */
-  | { code: string; shell: boolean; args?: string[] }
-  /** A file of source code, or `-` for stdin. */
-  | { file: string; shell: boolean; args: string[] };
-
-type Program = (args: string[], stdin: string) => Step[];
-
-interface Wrapping extends Grammar {
-  /** How many operands come before the command. */
-  skip?: number;
-  /** Options with which it runs nothing. */
-  inert?: string;
-  /** It joins the words and gives them to a shell. */
-  joins?: boolean;
-}
-
-const ASSIGNMENT = /^[A-Za-z_]\w*=/;
-const shellCode = (words: string[]): Step[] => [{ code: words.join(" "), shell: true }];
-
-function wrapper({ skip = 0, inert = "", joins, ...grammar }: Wrapping = {}): Program {
-  return (args) => {
-    const options = readOptions(args, grammar);
-    if (anyOf(options, `--help --version ${inert}`) !== undefined) return [];
-    const argv = options.rest.slice(skip);
-    while (argv[0] === "--" || argv[0] === "-" || ASSIGNMENT.test(argv[0] ?? "")) argv.shift();
-    return joins ? shellCode(argv) : [{ argv }];
-  };
-}
-
-/** A tool that runs a command only after one of some verbs, as in `uv run`. */
-function afterVerb(verbs: string, grammar: Grammar, program: Program = wrapper(grammar)): Program {
-  return (args, stdin) => {
-    const [verb = "", ...others] = readOptions(args, grammar).rest;
-    return verbs.split(" ").includes(verb) ? program(others, stdin) : [];
-  };
-}
-
-/** A tool that takes shell code after `-c`, wherever that stands. */
-function withCode(otherwise: Program): Program {
-  return (args, stdin) => {
-    const at = args.slice(0, 5).findIndex((word) => /^(-[a-z]*c|--command)$/.test(word));
-    const plain = otherwise(args, stdin);
-    return at < 0 ? plain : [...shellCode(args.slice(at + 1, at + 2)), ...plain];
-  };
-}
+import {
+  after,
+  afterVerb,
+  either,
+  type Program,
+  SHELL_ON_STDIN,
+  type Step,
+  shellCode,
+  withCode,
+  wrapper,
+} from "./wrappers";
 
 const shell: Program = (args) => {
   const words = args.map((word) => word.replace(/^\+(?=[a-zA-Z]+$)/, "-"));
@@ -97,8 +59,14 @@ const xargs: Program = (args, stdin) => {
   return (items.length > 0 ? items : [slot]).map((item) => ({ argv: rest.map((word) => word.split(slot).join(item)) }));
 };
 
+/** The file that a `find` asks for by name. */
+export function foundBy(args: string[]): string | undefined {
+  const at = args.findIndex((word, index) => /^-i?name$/.test(word) && !["!", "-not"].includes(args[index - 1] ?? ""));
+  return at < 0 ? undefined : `./${args[at + 1]}`;
+}
+
 const find: Program = (args) => {
-  const found = args.includes("-name") ? `./${args[args.indexOf("-name") + 1]}` : (args[0] ?? "");
+  const found = foundBy(args) ?? args[0] ?? "";
   return args.flatMap((word, at) => {
     if (word !== "-exec" && word !== "-execdir") return [];
     const end = args.findIndex((one, index) => index > at && (one === ";" || one === "+"));
@@ -111,16 +79,40 @@ const UV: Grammar = {
   long: `with with-editable with-requirements project directory python package extra group only-group no-group env-file
     index index-url default-index extra-index-url config-file cache-dir color from`,
 };
-const CONTAINER: Grammar = { short: "euw", long: "env env-file user workdir" };
+
+const uvRun: Program = (args, stdin) => {
+  const options = readOptions(args, UV);
+  return anyOf(options, "-m --module") === undefined
+    ? wrapper(UV)(args, stdin)
+    : python(["-m", ...options.rest], stdin);
+};
+
+/** Text that is typed runs only once Enter follows it. */
+const sendKeys: Program = (args) => {
+  const keys = readOptions(args, { short: "tN" }).rest;
+  const typed = keys.map((key) => (/^(enter|c-m)$/i.test(key) ? "\n" : key)).join("");
+  return shellCode([typed.slice(0, typed.lastIndexOf("\n") + 1)]);
+};
+
+const TMUX: Grammar = { short: "LSf" };
+const CONTAINER: Grammar = { short: "euw", long: "env env-file user workdir index" };
+const IN_CONTAINER = wrapper({ ...CONTAINER, skip: 1 });
+const COMPOSE = afterVerb("exec", { short: "fp", long: "file project-name profile env-file" }, IN_CONTAINER);
+const DOCKER = either(afterVerb("exec", CONTAINER, IN_CONTAINER), afterVerb("compose", {}, COMPOSE));
+const FLOCK: Grammar = { short: "wE", long: "timeout wait" };
+const SU: Grammar = { short: "sgG", long: "shell group" };
+const WITH_SECRETS = afterVerb("run", { short: "f" }, after("--", wrapper()));
 const CONDA = afterVerb("run", { short: "np", long: "name prefix cwd" });
 const SOURCE: Program = ([file = "", ...args]) => [{ file, shell: true, args }];
 
 const PROGRAMS: Record<string, Program> = {
   ".": SOURCE,
-  at: () => [{ file: "-", shell: true, args: [] }],
+  arch: wrapper(),
+  at: () => SHELL_ON_STDIN,
   builtin: wrapper(),
   bun: interpreter({ short: "er" }, "-e"),
   caffeinate: wrapper({ short: "tw" }),
+  chronic: wrapper(),
   chrt: wrapper({ skip: 1, inert: "-p" }),
   command: wrapper({ inert: "-v -V" }),
   conda: CONDA,
@@ -128,46 +120,63 @@ const PROGRAMS: Record<string, Program> = {
   deno: interpreter({ short: "c" }, ""),
   direnv: afterVerb("exec", {}, wrapper({ skip: 1 })),
   doas: wrapper({ short: "uC" }),
-  docker: afterVerb("exec", CONTAINER, wrapper({ ...CONTAINER, skip: 1 })),
+  docker: DOCKER,
+  "docker-compose": COMPOSE,
+  doppler: WITH_SECRETS,
+  dotenv: WITH_SECRETS,
   env,
   eval: shellCode,
   exec: wrapper({ short: "a" }),
   find,
-  flock: withCode(wrapper({ short: "wE", long: "timeout wait", skip: 1 })),
+  flock: withCode(FLOCK, 1, wrapper({ ...FLOCK, skip: 1 })),
   gtimeout: wrapper({ short: "ks", long: "kill-after signal", skip: 1 }),
   hatch: afterVerb("run", { short: "e" }),
+  herdr: afterVerb("pane", { long: "session" }, afterVerb("run", {}, wrapper({ skip: 1, joins: true }))),
   ionice: wrapper({ short: "cn", inert: "-p" }),
+  kubectl: afterVerb("exec", { short: "n", long: "namespace context" }, after("--")),
+  launchctl: afterVerb("asuser", {}, wrapper({ skip: 1 })),
   mamba: CONDA,
   micromamba: CONDA,
+  mise: afterVerb("exec x", {}, after("--")),
   nice: wrapper({ short: "n", long: "adjustment" }),
+  nix: afterVerb("develop shell", {}, after("-c --command")),
+  "nix-shell": withCode({}, 20, () => []),
   node: interpreter({ short: "epr", long: "require import" }, "-c --check -e -p"),
   nohup: wrapper(),
   npx: wrapper({ short: "p" }),
+  op: WITH_SECRETS,
   pdm: afterVerb("run", { short: "p" }),
   perl: interpreter({ short: "eEIM" }, "-c -e -E"),
   pipenv: afterVerb("run", {}),
   pipx: afterVerb("run", { long: "spec python" }),
   pixi: afterVerb("run", { short: "e" }),
+  podman: DOCKER,
   poetry: afterVerb("run", { short: "CP", long: "directory project" }),
   pyenv: afterVerb("exec", {}),
   ruby: interpreter({ short: "eIr" }, "-c -e"),
-  runuser: withCode(wrapper({ short: "ugG" })),
+  runuser: withCode(SU, 1, wrapper({ short: "ugG" })),
+  rye: afterVerb("run", {}),
   screen: wrapper({ short: "Sct" }),
+  script: withCode({}, 1, wrapper({ skip: 1 })),
   setsid: wrapper(),
   source: SOURCE,
-  ssh: wrapper({ short: "bcDEeFIiJLlmOopRSWw", skip: 1, joins: true }),
+  ssh: wrapper({ short: "bcDEeFIiJLlmOopRSWw", skip: 1, joins: true, opensShell: true }),
   stdbuf: wrapper({ short: "ioe" }),
   strace: wrapper({ short: "eops" }),
-  su: withCode(() => []),
-  sudo: wrapper({ short: "CDghpRrTtUu", long: "user group chdir", inert: "-e --edit -l --list" }),
+  su: withCode(SU, 2, () => SHELL_ON_STDIN),
+  sudo: wrapper({ short: "CDghpRrTtUu", long: "user group chdir", inert: "-e --edit -l --list", opensShell: "-i -s" }),
   "systemd-run": wrapper({ short: "upEM", long: "unit property setenv description on-active working-directory" }),
   taskset: wrapper({ skip: 1, inert: "-p" }),
   time: wrapper({ short: "fo" }),
   timeout: wrapper({ short: "ks", long: "kill-after signal", skip: 1 }),
-  tmux: afterVerb("new new-session new-window split-window", { short: "LS" }, wrapper({ short: "censt", joins: true })),
+  tmux: either(
+    afterVerb("new new-session new-window split-window run run-shell", TMUX, wrapper({ short: "censt", joins: true })),
+    afterVerb("send send-keys", TMUX, sendKeys),
+  ),
   trap: (args) => shellCode(readOptions(args).rest.slice(0, 1)),
   tsx: interpreter({}, "-e"),
-  uv: afterVerb("run", UV),
+  unbuffer: wrapper(),
+  uv: afterVerb("run", UV, uvRun),
   uvx: wrapper(UV),
   watch: wrapper({ short: "n", long: "interval", joins: true }),
   xargs,
@@ -176,7 +185,7 @@ const PROGRAMS: Record<string, Program> = {
 /** What this command line goes on to run. An unknown variable stands as `$NAME`, so `$PYTHON` is still a python. */
 export function stepsOf([program = "", ...args]: string[], stdin: string): Step[] {
   const name = basename(program);
-  if (/^((python|pypy)[\d.]*[a-z]?|\$(\w*PYTHON\w*|PY))$/i.test(name)) return python(args, stdin);
-  if (/^((ba|da|z|k|a)?sh|\$SHELL|\$BASH)$/.test(name)) return shell(args, stdin);
+  if (/^((i?python|pypy)[\d.]*[a-z]?|\$(\w*PYTHON\w*|PY))$/i.test(name)) return python(args, stdin);
+  if (/^((ba|da|fi|z|k|a)?sh|\$SHELL|\$BASH)$/.test(name)) return shell(args, stdin);
   return Object.hasOwn(PROGRAMS, name) ? (PROGRAMS[name]?.(args, stdin) ?? []) : [];
 }

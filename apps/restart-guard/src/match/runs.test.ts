@@ -1,9 +1,10 @@
 import { expect, test } from "bun:test";
 import cases from "../../../../tests/fixtures/restart-commands.json";
+import more from "../../../../tests/fixtures/restart-commands-more.json";
 import { runsScript } from "./runs";
 
-// No line here is ever run. The fixture's lines are model-written and model-labelled.
-test.each(cases)("$runs: $command", ({ command, runs }) => {
+// No line here is ever run. The fixtures' lines are model-written and model-labelled.
+test.each([...cases, ...more])("$runs: $command", ({ command, runs }) => {
   expect(runsScript(command, ["safe-restart.py"])).toBe(runs);
 });
 
@@ -83,5 +84,6 @@ test.each([
   "f() { f; f; }; f",
   "x='eval $x'; eval $x",
   `a=aaaa; ${"a=$a$a; ".repeat(60)}`,
+  `echo aaaa >f; ${"cat f f >f; ".repeat(60)}`,
   "(".repeat(5000),
 ])("only mentions: %#", (line) => expect(runsScript(line, ["r.py", "r.sh"])).toBe(false));

@@ -1,9 +1,11 @@
 // Follows a shell line without running it, to tell whether it runs the restart script or only mentions it.
-import { basename } from "node:path";
+import { basename, normalize } from "node:path";
 import { type Assignment, type Command, forEachChild, parse, type Redirection, type SyntaxNode } from "unbash";
 import { readOptions } from "./options";
-import { type Step, stepsOf } from "./programs";
-import { FILE_OF, partsText, type Scope, textOf, wordsOf } from "./words";
+import { printed } from "./printed";
+import { stepsOf } from "./programs";
+import { FILE_OF, MAX_TEXT, partsText, type Scope, textOf, wordsOf } from "./words";
+import type { Step } from "./wrappers";
 
 /** Stands for the text of the restart script, so that it can be followed through pipes and substitutions. */
 const SCRIPT_TEXT = "\x02";
@@ -18,7 +20,9 @@ function asksForHelp(args: string[]): boolean {
 /** Each method takes the text on stdin and gives the text on stdout, as far as the line tells them. */
 class Walk implements Scope {
   runs = false;
-  readonly variables = new Map<string, string[]>();
+  variables = new Map<string, string[]>();
+  /** What the line has written, by the name that it gave the file. */
+  private readonly files = new Map<string, string>();
   private readonly functions = new Map<string, SyntaxNode>();
   private depth = 0;
   private steps = 0;
@@ -26,7 +30,32 @@ class Walk implements Scope {
   constructor(private readonly scripts: string[]) {}
 
   substitute(script: SyntaxNode | undefined): string {
-    return script ? this.visit(script, "") : "";
+    return script ? this.apart(() => this.visit(script, "")) : "";
+  }
+
+  /** Forgets the variables that the work sets, as a subshell does. */
+  private apart(work: () => string): string {
+    const outer = this.variables;
+    this.variables = new Map(outer);
+    const output = work();
+    this.variables = outer;
+    return output;
+  }
+
+  /** A branch may not be taken, so a variable that named the script before it may still do so. */
+  private branch(node: SyntaxNode, stdin: string): string {
+    const naming = [...this.variables].filter(([, words]) => words.some((word) => this.isScript(word)));
+    const output = this.visit(node, stdin);
+    for (const [name, words] of naming) this.variables.set(name, words);
+    return output;
+  }
+
+  private children(node: SyntaxNode, follow: (child: SyntaxNode) => string): string {
+    let output = "";
+    forEachChild(node, (child) => {
+      output += follow(child);
+    });
+    return output;
   }
 
   private bounded(work: () => string): string {
@@ -45,7 +74,12 @@ class Walk implements Scope {
         case "Pipeline":
           return node.commands.reduce((piped, command) => this.visit(command, piped), stdin);
         case "Redirected":
-          return this.visit(node.command, this.redirected(node.redirects, stdin));
+          return this.written(node.redirects, this.visit(node.command, this.redirected(node.redirects, stdin)));
+        case "Subshell":
+          return this.apart(() => this.visit(node.body, stdin));
+        case "If":
+        case "Case":
+          return this.children(node, (child) => this.branch(child, stdin));
         case "Function":
           this.functions.set(node.name.value, node.body);
           return "";
@@ -55,13 +89,8 @@ class Walk implements Scope {
             this.visit(node.body, stdin);
           }
           return "";
-        default: {
-          let output = "";
-          forEachChild(node, (child) => {
-            output += this.visit(child, stdin);
-          });
-          return output;
-        }
+        default:
+          return this.children(node, (child) => this.visit(child, stdin));
       }
     });
   }
@@ -87,8 +116,25 @@ class Walk implements Scope {
   private command({ name, prefix, args, redirects }: Command, stdin: string): string {
     const words = name ? [name, ...args] : [];
     const argv = words.flatMap((word) => (word.type === "Word" ? wordsOf(word, this) : this.assign(word)));
-    for (const word of prefix) if (word.type === "Assignment") this.assign(word);
-    return this.execute(argv, this.redirected(redirects, stdin));
+    const assignments = prefix.filter((word) => word.type === "Assignment");
+    const run = (): string => {
+      for (const word of assignments) this.assign(word);
+      return this.execute(argv, this.redirected(redirects, stdin), true);
+    };
+    return this.written(redirects, name && assignments.length > 0 ? this.apart(run) : run());
+  }
+
+  /** Gives what is left on stdout. */
+  private written(redirects: readonly Redirection[], output: string): string {
+    for (const redirect of redirects) {
+      if (redirect.type !== "Redirect" || !redirect.target) continue;
+      if (redirect.descriptor || !/^&?>[>|]?$/.test(redirect.operator)) continue;
+      const file = normalize(textOf(redirect.target, this));
+      const earlier = redirect.operator.endsWith(">>") ? this.contents(file, "") : "";
+      if (file !== "/dev/null") this.files.set(file, (earlier + output).slice(0, MAX_TEXT));
+      return "";
+    }
+    return output;
   }
 
   private isScript(path: string): boolean {
@@ -98,16 +144,29 @@ class Walk implements Scope {
   private contents(file: string, stdin: string): string {
     if (file === "-" || file === "/dev/stdin") return stdin;
     if (file.startsWith(FILE_OF)) return file.slice(1);
-    return this.isScript(file) ? SCRIPT_TEXT : "";
+    return this.isScript(file) ? SCRIPT_TEXT : (this.files.get(normalize(file)) ?? "");
   }
 
-  private execute(argv: string[], stdin: string): string {
+  /** The builtins that set variables. */
+  private setBy(program: string, args: string[], stdin: string): void {
+    const { rest } = readOptions(args, { short: program === "read" ? "dnptu" : "o" });
+    if (program === "unset") for (const name of rest) this.variables.delete(name);
+    if (program === "read") this.variables.set(rest[0] ?? "REPLY", [stdin.split("\n", 1)[0] ?? ""]);
+    if (program === "set" && rest.length > 0) this.withArguments(["", ...rest], () => "");
+  }
+
+  /** `byShell`: a wrapper, `command` among them, does not see the shell's functions. */
+  private execute(argv: string[], stdin: string, byShell = false): string {
     const [program = "", ...args] = argv;
-    const body = this.functions.get(program);
+    const body = byShell && this.functions.get(program);
     if (body) return this.withArguments(["", ...args], () => this.visit(body, stdin));
     if (this.isScript(program)) this.runs ||= !asksForHelp(args);
-    const outputs = stepsOf(argv, stdin).map((step) => this.bounded(() => this.follow(step, stdin)));
-    return outputs.join("") + this.printed(basename(program), args, stdin);
+    this.setBy(program, args, stdin);
+    const isWritten = program.includes("/") && this.files.has(normalize(program));
+    const steps = isWritten ? [{ file: program, shell: true, args }] : stepsOf(argv, stdin);
+    const outputs = steps.map((step) => this.bounded(() => this.follow(step, stdin)));
+    const output = outputs.join("") + printed(basename(program), args, (file) => this.contents(file, stdin));
+    return output.slice(0, MAX_TEXT);
   }
 
   private follow(step: Step, stdin: string): string {
@@ -123,27 +182,6 @@ class Walk implements Scope {
     for (const [index, value] of args?.entries() ?? []) this.variables.set(String(index), [value]);
     if (args) this.variables.set("@", args.slice(1)).set("*", args.slice(1));
     return work();
-  }
-
-  /** The output of the few tools by which a line passes code or a path along. */
-  private printed(program: string, args: string[], stdin: string): string {
-    const operands = readOptions(args).rest;
-    switch (program) {
-      case "cat":
-        return (operands.length > 0 ? operands : ["-"]).map((file) => this.contents(file, stdin)).join("");
-      case "tee":
-        return stdin;
-      case "printf": {
-        const [format = "", ...values] = operands;
-        return format.replaceAll("\\n", "\n").replace(/%[sq]/g, () => values.shift() ?? "");
-      }
-      case "command":
-        return args[0] === "-v" ? `${operands.join(" ")}\n` : "";
-      case "find":
-        return args.includes("-name") ? `./${args[args.indexOf("-name") + 1]}\n` : "";
-      default:
-        return ["echo", "ls", "which", "realpath", "readlink"].includes(program) ? `${operands.join(" ")}\n` : "";
-    }
   }
 }
 

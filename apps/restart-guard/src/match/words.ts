@@ -1,5 +1,5 @@
 // Expands a shell word as far as the line itself tells its value.
-import type { SyntaxNode, Word, WordPart } from "unbash";
+import type { ParameterExpansionPart, SyntaxNode, Word, WordPart } from "unbash";
 
 export interface Scope {
   /** A plain variable is an array of one. */
@@ -13,10 +13,41 @@ const BREAK = "\0";
 /** Begins the name of a file that holds the text after it, as `<(…)` makes one. */
 export const FILE_OF = "\x01";
 /** A line that doubles a variable again and again must not fill the memory. */
-const MAX_TEXT = 1024 * 1024;
+export const MAX_TEXT: number = 1024 * 1024;
 
 function split(text: string, quoted: boolean): string {
   return quoted ? text : text.trim().replace(/\s+/g, BREAK);
+}
+
+/** A pattern is taken as plain text, but for the leading `*` with which a path's folders are dropped. */
+function parameterText({ parameter, prefix, index, operation }: ParameterExpansionPart, scope: Scope): string {
+  const words = scope.variables.get(parameter);
+  const known = /^\d+$/.test(index?.text ?? "") ? words?.[Number(index?.text)] : words?.join(BREAK);
+  const unknown = `$${parameter}`;
+  if (prefix) return unknown;
+  switch (operation?.type) {
+    case undefined:
+      return known ?? unknown;
+    case "Default": {
+      const operand = textOf(operation.operand, scope);
+      if (operation.operator.endsWith("+")) return operand;
+      if (operation.operator.endsWith("?")) return known ?? unknown;
+      if (operation.operator.endsWith("=") && known === undefined) scope.variables.set(parameter, [operand]);
+      return known ?? operand;
+    }
+    case "Remove": {
+      const pattern = textOf(operation.operand, scope);
+      if (known === undefined) return unknown;
+      if (operation.operator.startsWith("%"))
+        return known.endsWith(pattern) ? known.slice(0, -pattern.length) : unknown;
+      if (pattern.startsWith("*")) return known.split(pattern.slice(1)).at(-1) ?? "";
+      return known.startsWith(pattern) ? known.slice(pattern.length) : known;
+    }
+    case "Replace":
+      return known?.replace(textOf(operation.pattern, scope), () => textOf(operation.replacement, scope)) ?? unknown;
+    default:
+      return known ?? unknown;
+  }
 }
 
 function partText(part: WordPart, scope: Scope, quoted: boolean): string {
@@ -26,11 +57,8 @@ function partText(part: WordPart, scope: Scope, quoted: boolean): string {
       return partsText(part.parts, scope, true);
     case "SimpleExpansion":
       return split(scope.variables.get(part.text.slice(1))?.join(BREAK) ?? part.text, quoted);
-    case "ParameterExpansion": {
-      const known = scope.variables.get(part.parameter)?.join(BREAK);
-      const fallback = part.operation?.type === "Default" ? textOf(part.operation.operand, scope) : undefined;
-      return split(known ?? fallback ?? `$${part.parameter}`, quoted);
-    }
+    case "ParameterExpansion":
+      return split(parameterText(part, scope), quoted);
     case "CommandExpansion":
       return split(scope.substitute(part.script).trimEnd(), quoted);
     case "ProcessSubstitution":
