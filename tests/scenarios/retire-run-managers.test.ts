@@ -138,6 +138,21 @@ describe.skipIf(noSystemd)("systemd does what was reported", () => {
     await nextRun(w, manager, "job", run.pid);
   });
 
+  test.concurrent("the uninstall command works, and spares a template, a linked file and a package's", async () => {
+    await using m = await managedWorld<PrivateSystemd>("systemd", BARE);
+    const { w, manager } = m;
+    const text = "[Service]\nExecStart=/bin/sleep 600\nRestart=always\nRestartSec=1h\n";
+    const paths = [manager.fileOf("job@"), "my project/linked.service", "run/systemd/user/packaged.service"];
+    const files = paths.map((path) => w.write(path, text));
+    await manager.systemctl("link", w.path("my project/linked.service"));
+    await manager.systemctl("start", "job@one", "job@other", "linked", "packaged");
+    for (const job of ["job@one", "linked", "packaged"]) {
+      const { record } = await w.sh(`retire-run identify --unit ${job} | retire-run -`);
+      expect([job, (await w.sh(record.uninstall_command)).status, await manager.isDown(job)]).toEqual([job, 0, true]);
+    }
+    expect([files.filter(existsSync), await manager.isDown("job@other")]).toEqual([files, false]);
+  });
+
   test.concurrent("a bare pid is not called stopped while its unit restarts", async () => {
     await using m = await managedWorld("systemd", BARE);
     const {

@@ -3,7 +3,7 @@ import { usageError } from "@drover/core/cli/failure";
 import { commandLine } from "@drover/core/cli/quote";
 import { bootId, identify, liveness } from "@drover/core/proc/identity";
 import { judgeService, parsePrint, type Service } from "./launchd-verdict";
-import { ask, type Job, type Manager, type Run, type Verdict } from "./manager";
+import { ask, type Job, liesIn, type Manager, type Run, type Verdict } from "./manager";
 
 const NOT_LOADED = 113;
 
@@ -47,7 +47,9 @@ export class Launchd implements Manager {
 
   commands(): { status: string; stop: string; uninstall: string } {
     const stop = commandLine("launchctl", "bootout", this.target);
-    const uninstall = this.file ? `${stop}; ${commandLine("rm", this.file)}` : stop;
+    const isOwn = this.file !== undefined && liesIn(this.file, "Library/LaunchAgents");
+    const removal = isOwn ? commandLine("rm", this.file ?? "") : commandLine("launchctl", "disable", this.target);
+    const uninstall = this.file ? `${stop}; ${removal}` : stop;
     return { status: commandLine("launchctl", "print", this.target), stop, uninstall };
   }
 }

@@ -1,4 +1,6 @@
 // What retire-run asks of a service manager. Nothing here can change a job: each call only reads.
+import { homedir } from "node:os";
+import { dirname, resolve } from "node:path";
 import { Exit, errorMessage, Failure } from "@drover/core/cli/failure";
 import { MIB } from "@drover/core/cli/text";
 import type { ProcessId } from "@drover/core/proc/identity";
@@ -59,6 +61,11 @@ export async function ask(argv: string[], statuses: number[] = [0]): Promise<Ran
   if (ran.status !== null && statuses.includes(ran.status)) return ran;
   const said = ran.stderr.trim().replace(/\s+/g, " ").slice(0, 300);
   throw unreadable(`${argv[0]} ${ran.timedOut ? `gave no answer in ${TIMEOUT / 1000}s` : `failed (${said})`}`);
+}
+
+/** Whether the file lies right in one of these folders, given from HOME. Elsewhere it is a package's or a project's. */
+export function liesIn(file: string, ...folders: string[]): boolean {
+  return folders.some((folder) => resolve(homedir(), folder) === dirname(file));
 }
 
 export function unknown(why: string): Verdict {

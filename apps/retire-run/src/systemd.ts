@@ -1,13 +1,20 @@
 // The user's systemd.
 import { readFileSync } from "node:fs";
+import { basename } from "node:path";
 import { usageError } from "@drover/core/cli/failure";
 import { commandLine } from "@drover/core/cli/quote";
 import { bootId, identify, liveness, statProcess } from "@drover/core/proc/identity";
-import { ask, type Job, type Manager, type Run, type Verdict } from "./manager";
+import { ask, type Job, liesIn, type Manager, type Run, type Verdict } from "./manager";
 import { invocationOf, judgeUnit, PROPERTIES, parseShow, type Unit } from "./systemd-verdict";
 
 const SYSTEMCTL = ["systemctl", "--user"];
 const UNREGISTERED = ["disabled", "static", "not-found"];
+
+/** The unit's file, if it is the user's to remove. An instance shares its template with the other instances. */
+function ownFile({ Id, FragmentPath: file = "" }: Unit): string | undefined {
+  const homes = [process.env.XDG_CONFIG_HOME || ".config", process.env.XDG_DATA_HOME || ".local/share"];
+  return basename(file) === Id && liesIn(file, ...homes.map((home) => `${home}/systemd/user`)) ? file : undefined;
+}
 
 export class Systemd implements Manager {
   readonly name: string;
@@ -23,7 +30,7 @@ export class Systemd implements Manager {
 
   private async show(): Promise<Unit> {
     const unit = parseShow((await ask([...SYSTEMCTL, "show", this.name, `--property=${PROPERTIES}`])).stdout);
-    this.file = unit.FragmentPath || this.file;
+    this.file = ownFile(unit) ?? this.file;
     if (!unit.Job) return unit;
     const { stdout } = await ask([...SYSTEMCTL, "list-jobs", "--no-legend", "--full", unit.Id]);
     return { ...unit, startQueued: /\s(re)?start\s/.test(stdout) };
@@ -54,7 +61,8 @@ export class Systemd implements Manager {
 
   commands(): { status: string; stop: string; uninstall: string } {
     const systemctl = (...words: string[]): string => commandLine(...SYSTEMCTL, ...words);
-    const remove = this.file ? [commandLine("rm", this.file), systemctl("daemon-reload")] : [];
+    // `disable` has removed the file already if it was a link.
+    const remove = this.file ? [commandLine("rm", "-f", this.file), systemctl("daemon-reload")] : [];
     return {
       status: systemctl("status", this.name),
       stop: systemctl("stop", this.name),
