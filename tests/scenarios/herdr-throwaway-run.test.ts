@@ -30,14 +30,18 @@ test.concurrent("passes input, output and status through, and leaves nothing", a
 test.concurrent("T1: with all of an outer pane's variables set, the outer server gets no request", async () => {
   await using w = await world({ standIn: true });
   const outer = await w.shell();
-  const script = `herdr workspace create --label mine && env > command.env && ${inPane("env > pane.env")}`;
-  const { status, record } = await run(w, [], script, { env: paneVariables(w, outer) });
+  const script = `herdr workspace create --label mine && resume_session.sh --all && env > command.env && ${inPane("env > pane.env")}`;
+  const callers = { DROVER_SESSION: w.session, REAL_HERDR: w.herdr, CLAUDE_CODE_CHILD_SESSION: "1" };
+  const env = { ...paneVariables(w, outer), ...callers };
+  const { status, record } = await run(w, ["--env", "CLAUDECODE=1"], script, { env });
   expect(status).toBe(0);
   expect(await w.faults.requests()).toEqual([]);
   expect(await w.panes()).toHaveLength(1);
   expect(w.read("command.env")).not.toMatch(/^HERDR_(CLIENT_SOCKET_PATH|WORKSPACE_ID|TAB_ID|PANE_ID|ENV)=/m);
   for (const file of ["command.env", "pane.env"]) {
     expect(w.read(file)).toContain(`HERDR_SOCKET_PATH=${record.socket}\n`);
+    const marks = w.read(file).match(/^(DROVER_SESSION|REAL_HERDR|CLAUDECODE|CLAUDE_CODE_CHILD_SESSION)=.*/gm);
+    expect(marks.sort()).toEqual(["CLAUDECODE=1", `DROVER_SESSION=${record.name}`]);
     expect(w.read(file)).not.toContain(`/sessions/${w.session}/`);
   }
 });

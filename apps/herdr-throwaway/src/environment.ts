@@ -21,6 +21,21 @@ export const INHERITED: string[] = [
   "THROWAWAY_PANE",
 ];
 
+/**
+ * Not inherited either, though `--env` may set them. The first two would aim Drover's scripts at the user's fleet and
+ * another herdr. The rest mark an agent's child, and a Claude Code that takes itself for one saves no transcript.
+ */
+const CALLERS = [
+  "DROVER_SESSION",
+  "REAL_HERDR",
+  "DROVER_AGENT_NAME",
+  "CLAUDECODE",
+  "CLAUDE_CODE_CHILD_SESSION",
+  "CLAUDE_CODE_ENTRYPOINT",
+  "CLAUDE_CODE_SESSION_ID",
+  "CODEX_THREAD_ID",
+];
+
 /** These decide where a session and its config lie, so a later shell's values must not apply. */
 export const PLACES = ["HOME", "XDG_CONFIG_HOME", "HERDR_CONFIG_PATH"] as const;
 
@@ -55,7 +70,8 @@ export function settings(given: Env, cleanConfig: boolean, scratch: string, inhe
 
 /** For herdr's own commands, which belong to no session. */
 export function plainEnv(session: Throwaway, inherited = process.env): Env {
-  const entries = Object.entries({ ...inherited, ...session.env });
+  const passed = Object.entries(inherited).filter(([name]) => !CALLERS.includes(name));
+  const entries = Object.entries({ ...Object.fromEntries(passed), ...session.env });
   const kept = entries.filter(([name, value]) => typeof value === "string" && !INHERITED.includes(name));
   return Object.fromEntries(kept) as Env;
 }
@@ -64,7 +80,7 @@ export function plainEnv(session: Throwaway, inherited = process.env): Env {
 export function serverEnv(session: Throwaway, inherited = process.env): Env {
   const env = plainEnv(session, inherited);
   const PATH = `${join(scratchOf(session), "bin")}:${env.PATH ?? "/usr/bin:/bin"}`;
-  return { ...env, PATH, HERDR_BIN_PATH: session.herdr, [ID_VARIABLE]: session.id };
+  return { DROVER_SESSION: session.name, ...env, PATH, HERDR_BIN_PATH: session.herdr, [ID_VARIABLE]: session.id };
 }
 
 export function commandEnv(session: Throwaway & { socket: string }, inherited = process.env): Env {
