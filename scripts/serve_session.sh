@@ -53,13 +53,19 @@ misuse() {
 
 say() { printf '%s\n' "$*" >&2; }
 
+given=
+once() {
+  case $given in *" $1"*) misuse "$1 is given twice" ;; esac
+  given="$given $1"
+}
+
 retired=$RETIRED retry=74
 while [ $# -gt 0 ]; do
   case $1 in
     -h | --help) help; exit ;;
-    --launchd) retired=0 ;;
-    --retry-code=*) retry=${1#*=} ;;
-    --retry-code) retry=${2:-}; [ $# -lt 2 ] || shift ;;
+    --launchd) once "$1"; retired=0 ;;
+    --retry-code=*) once --retry-code; retry=${1#*=} ;;
+    --retry-code) once "$1"; retry=${2:-}; [ $# -lt 2 ] || shift ;;
     *) misuse "Unknown argument $1" ;;
   esac
   shift

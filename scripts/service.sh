@@ -40,6 +40,12 @@ misuse() {
   exit
 }
 
+given=
+once() {
+  case $given in *" $1"*) misuse "$1 is given twice" ;; esac
+  given="$given $1"
+}
+
 die() {
   drover_error "$2"
   exit "$1"
@@ -206,9 +212,10 @@ within_timeout() {
 # Sets `state` to running, not_running or unknown_job, and ends the script if the manager cannot say.
 look() {
   type -P "$program" >/dev/null || die 1 "There is no $program here, so $manager cannot run the service"
-  state=$(job_field reason)
-  case ${state:=running} in
-    running | not_running | unknown_job) ;;
+  case $(drover_run retire-run identify "$job_flag" "$job" --json) in
+    '{"ok":true,'*) state=running ;;
+    *'"reason":"not_running"'*) state=not_running ;;
+    *'"reason":"unknown_job"'*) state=unknown_job ;;
     *) die 8 "Cannot ask $manager about $job: $(job_field message)" ;;
   esac
 }
@@ -239,7 +246,7 @@ is_serving() { [ "$(cat "$ready" 2>/dev/null)" = "$pid" ]; }
 is_settled() { is_serving || [ "$(job_field pid)" != "$pid" ]; }
 
 undo() {
-  drover_error "$1. To see the job's output: $logs"
+  if [ -n "$interrupted" ]; then drover_error Interrupted; else drover_error "$1. To see the job's output: $logs"; fi
   local clean=yes
   if [ -n "$run" ]; then
     say "$run" | drover_run retire-run - --signal "$undo_signal" --timeout 90s --print message >&2 || clean=
@@ -251,7 +258,7 @@ undo() {
       clean=
     fi
   fi
-  [ -n "$clean" ] || die 1 "The install is not wholly undone. To remove the rest by name: service.sh uninstall --$manager"
+  [ -n "$clean" ] || die 1 "The install is not wholly undone. To remove the rest by name: $uninstall"
   die 1 "The install is undone"
 }
 
@@ -263,9 +270,10 @@ do_install() {
   if [ -n "$dry_run" ]; then say "$text"; return; fi
 
   look
+  trap 'interrupted=yes' INT TERM HUP
   run='' pid='' wrote='' ready=$(_drover_state "servers/$session.launcher")
   if [ -e "$file" ] || [ -L "$file" ]; then
-    [ "$(cat "$file")" = "$text" ] || die 3 "$file exists, and differs from what would be written. Run service.sh uninstall first: the agents stay up"
+    [ "$(cat "$file")" = "$text" ] || die 3 "$file exists, and differs from what would be written. Uninstall first, which leaves the agents up: $uninstall"
   elif [ "$state" != unknown_job ]; then
     die 3 "$manager already has a job $job, which $file does not define. It is left as it is"
   else
@@ -273,7 +281,6 @@ do_install() {
     wrote=yes
   fi
 
-  trap 'interrupted=yes' INT TERM
   if [ "$state" != running ]; then
     # A session that was up before this install is not ours to stop.
     drover_server_up
@@ -331,9 +338,9 @@ while [ $# -gt 0 ]; do
     -h | --help) help; exit ;;
     install | uninstall | status) [ -z "$verb" ] || misuse "Give one verb"; verb=$1 ;;
     --systemd | --launchd) [ -z "$manager" ] || misuse "Give one of --systemd and --launchd"; manager=${1#--} ;;
-    --dry-run) dry_run=yes ;;
-    --timeout=*) timeout=${1#*=} ;;
-    --timeout) timeout=${2:-}; [ $# -lt 2 ] || shift ;;
+    --dry-run) once "$1"; dry_run=yes ;;
+    --timeout=*) once --timeout; timeout=${1#*=} ;;
+    --timeout) once "$1"; timeout=${2:-}; [ $# -lt 2 ] || shift ;;
     *) misuse "Unknown argument $1" ;;
   esac
   shift
@@ -347,4 +354,6 @@ fi
 
 session=$(drover_session) && drover_needs retire-run || exit
 "${manager}_names"
+# The variable may have been set for this call alone, and without it the command would take another service.
+uninstall="${DROVER_SESSION:+DROVER_SESSION=$session }service.sh uninstall --$manager"
 "do_$verb"

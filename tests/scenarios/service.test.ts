@@ -16,7 +16,7 @@ const isAlive = (w: World, pid: number) => w.processes().includes(pid);
 /** Puts herdr behind a wrapper that fails the verb named in the file `refuse`. */
 function unreliableHerdr(w: World): void {
   const script = `#!/bin/sh
-[ "$3" != "$(cat ${quote(w.path("refuse"))})" ] || { echo "refused" >&2; exit 1; }
+[ "$3" != "$(cat ${quote(w.path("refuse"))})" ] || { echo refused | tee ${quote(w.path("refused"))} >&2; exit 1; }
 exec ${quote(readlinkSync(w.herdr))} "$@"
 `;
   w.write("refuse", "nothing");
@@ -55,6 +55,8 @@ describe("serve_session.sh", () => {
       "serve_session.sh --retry-code 75",
       "serve_session.sh --retry-code 0",
       "serve_session.sh --retry-code",
+      "serve_session.sh --retry-code 9 --retry-code=8",
+      "service.sh install --dry-run --timeout 5s --timeout=6s",
       "serve_session.sh api",
       "DROVER_SESSION=default serve_session.sh",
       "service.sh",
@@ -150,11 +152,21 @@ describe.each(MANAGERS)("service.sh under %s", (kind, skipped) => {
   scenario("a failed install undoes itself, with no stop by name", async () => {
     await using s = await installable(kind);
     s.w.write("refuse", "server");
-    const { status, stderr } = await s.service("install", "--timeout", "5s");
+    const { status, stderr } = await s.service("install", "--timeout", "2s");
     expect([status, await s.manager.isDown(s.job), s.stopsByName()]).toEqual([1, true, []]);
     // launchd lets go of a job only by name, so there the file is left and reported.
     expect(stderr).toContain(kind === "systemd" ? "install is undone" : "service.sh uninstall");
     expect(existsSync(s.file)).toBe(kind === "launchd");
+  });
+
+  scenario("Ctrl-C undoes an install, and says so", async () => {
+    await using s = await installable(kind);
+    s.w.write("refuse", "server");
+    const install = s.w.start(["service.sh", `--${kind}`, "install"]);
+    await until(() => existsSync(s.w.path("refused")));
+    install.kill("SIGINT");
+    expect(await install.done).toMatchObject({ status: 1, stderr: expect.stringContaining("Interrupted") });
+    expect([await s.manager.isDown(s.job), s.stopsByName()]).toEqual([true, []]);
   });
 
   scenario("the undo spares a run that somebody else has started", async () => {
@@ -184,6 +196,17 @@ describe.each(MANAGERS)("service.sh under %s", (kind, skipped) => {
     for (const verb of ["install", "uninstall"]) expect((await s.service(verb)).status).toBe(3);
     expect(s.w.read(s.file)).toBe("mine");
     rmSync(s.file);
+
+    // The hint names the session that only this call had.
+    const other = s.w.write(s.file.replace("fleet", "other"), "Written by Drover's service.sh");
+    const hint = (await s.w.sh(`DROVER_SESSION=other service.sh install --${kind}`)).stderr.split(": ").at(-1);
+    expect((await s.w.sh(`${hint?.trim()} --dry-run`)).stdout).toEndWith(`remove ${other}\n`);
+
+    // A retire-run that says nothing has not said that the job runs.
+    for (const file of ["service.sh", "lib.sh"]) s.w.write(`copy/${file}`, s.w.read(join(BIN, file)), 0o755);
+    s.w.write("copy/retire-run", "#!/bin/sh\nexit 1\n", 0o755);
+    expect(await s.w.sh(`copy/service.sh status --${kind}`)).toMatchObject({ status: 8, stdout: "" });
+
     s.manager.gate.fail(kind === "systemd" ? "show" : "print");
     for (const verb of ["install", "uninstall", "status"]) expect((await s.service(verb)).status).toBe(8);
     expect([existsSync(s.file), s.stopsByName()]).toEqual([false, []]);
