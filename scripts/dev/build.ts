@@ -55,8 +55,9 @@ export async function build(only: string[] = binaries()): Promise<void> {
 /** Writes the shared executable's entry file, and gives its path. Only the app that is called gets loaded. */
 export function sharedEntry(): string {
   const path = join(DIST, "shared.ts");
-  const apps = binaries().map((name) => `["${name}", () => import(${JSON.stringify(entryOf(name))})]`);
-  const source = `import { runByName } from ${JSON.stringify(join(ROOT, "scripts/install/shared.ts"))};
+  const specifier = (file: string): string => JSON.stringify(file.replace(/\.ts$/, ""));
+  const apps = binaries().map((name) => `["${name}", () => import(${specifier(entryOf(name))})]`);
+  const source = `import { runByName } from ${specifier(join(ROOT, "scripts/install/shared.ts"))};
 await runByName(new Map([${apps.join(", ")}]));
 `;
   replace(path, (scratch) => fs.writeFileSync(scratch, source));

@@ -8,8 +8,12 @@ set -eu
 target=${npm_config_global_prefix:-}/lib/node_modules/drover
 [ -L "$target" ] && [ "$(cd "$target" && pwd -P)" = "$(pwd -P)" ] || exit 0
 
+# The first npm may still be unpacking through the link, so the folder is made elsewhere and swapped in whole.
+fresh=$(mktemp -d "${target%/*}/.drover.XXXXXX")
+trap 'rm -rf "$fresh"' EXIT
+cp -R apps packages package.json package-lock.json "$fresh"
 unset npm_config_include
-npm ci --global=false --location=project --prefix "$PWD" --workspaces=false --omit=dev --ignore-scripts --no-audit --no-fund
-rm "$target"
-mkdir "$target"
-mv node_modules "$target/"
+(cd "$fresh" && npm ci --global=false --location=project --prefix "$fresh" --workspaces=false --omit=dev --ignore-scripts --no-fund)
+mkdir "$fresh/drover"
+mv "$fresh/node_modules" "$fresh/drover"
+node -e 'const [from, to] = process.argv.slice(1); fs.unlinkSync(to); fs.renameSync(from, to)' "$fresh/drover" "$target"
