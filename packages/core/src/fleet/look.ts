@@ -22,10 +22,23 @@ export function activityOf(screen: Screen, status: AgentStatus, word: string | n
   return hasComposer ? "idle" : "unreadable";
 }
 
+/** Whether herdr's `blocked` is this agent's own report. pi's extensions report gates, and need not draw them. */
+export function reportsGates({ agent }: Proved): boolean {
+  return agent.backend === "pi";
+}
+
+export function hasReportedGate(proved: Proved): boolean {
+  return reportsGates(proved) && proved.pane.agent_status === "blocked";
+}
+
+export function activityIn(proved: Proved, screen: Screen): Activity {
+  return hasReportedGate(proved) ? "blocked" : activityOf(screen, proved.pane.agent_status, proved.conversation.state);
+}
+
 export async function look(proved: Proved): Promise<Look> {
   const ansi = await proved.herdr.screen(proved.pane.pane_id);
   const screen = proved.agent.readScreen(ansi);
-  return { screen, ansi, activity: activityOf(screen, proved.pane.agent_status, proved.conversation.state) };
+  return { screen, ansi, activity: activityIn(proved, screen) };
 }
 
 /** A screen without its styles, for a person to read. */
