@@ -19,6 +19,28 @@ export function sha256(data: string | Uint8Array): string {
   return new Bun.CryptoHasher("sha256").update(data).digest("hex");
 }
 
+/** An error from an open file names no path, and "the disk is full" is little use without knowing which. */
+export function writeFully(fd: number, data: string | Uint8Array, path: string, durable: boolean): void {
+  try {
+    write(fd, data);
+    if (durable) fs.fsyncSync(fd);
+  } catch (error) {
+    if (error instanceof Error) error.message += ` '${path}'`;
+    throw error;
+  }
+}
+
+const ABANDONED_AFTER = 3_600_000;
+
+/** Removes the scratch copies that killed writers of one file have left. */
+function sweepScratch(folder: string, prefix: string): void {
+  for (const name of listFolder(folder)) {
+    if (!name.startsWith(prefix) || !/^[0-9a-f]{12}\.tmp$/.test(name.slice(prefix.length))) continue;
+    const stat = fs.lstatSync(join(folder, name), { throwIfNoEntry: false });
+    if (stat?.isFile() && Date.now() - stat.mtimeMs > ABANDONED_AFTER) fs.rmSync(join(folder, name), { force: true });
+  }
+}
+
 function withScratchCopy(
   path: string,
   data: string | Uint8Array,
@@ -26,11 +48,12 @@ function withScratchCopy(
   place: (scratch: string) => void,
 ): void {
   makeFolder(dirname(path));
-  const scratch = join(dirname(path), `.${basename(path).slice(0, 64)}.${randomHex(6)}.tmp`);
+  const prefix = `.${basename(path).slice(0, 64)}.`;
+  const scratch = join(dirname(path), `${prefix}${randomHex(6)}.tmp`);
   const fd = fs.openSync(scratch, "wx", mode);
   try {
-    write(fd, data);
-    fs.fsyncSync(fd);
+    sweepScratch(dirname(path), prefix);
+    writeFully(fd, data, path, true);
     place(scratch);
   } finally {
     fs.closeSync(fd);

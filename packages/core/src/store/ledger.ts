@@ -4,8 +4,16 @@ import { dirname } from "node:path";
 import { failure } from "../cli/failure";
 import { log } from "../cli/log";
 import type { Fields } from "../cli/record";
-import { write } from "../cli/terminal";
-import { asidePath, checkVersion, FORMAT_VERSION, makeFolder, parseObject, unlessMissing, writeAtomic } from "./files";
+import {
+  asidePath,
+  checkVersion,
+  FORMAT_VERSION,
+  makeFolder,
+  parseObject,
+  unlessMissing,
+  writeAtomic,
+  writeFully,
+} from "./files";
 import { withLock } from "./lock";
 
 export interface LedgerRules<T> {
@@ -52,8 +60,7 @@ export class Ledger<T extends { key: string }> {
       try {
         // A last line with no end is a write that a kill or a full disk cut short, and that nobody relied on.
         if (fs.fstatSync(fd).size > this.offset) fs.ftruncateSync(fd, this.offset);
-        write(fd, toLine(fields));
-        if (durable) fs.fdatasyncSync(fd);
+        writeFully(fd, toLine(fields), this.path, durable);
       } finally {
         fs.closeSync(fd);
       }
@@ -74,7 +81,13 @@ export class Ledger<T extends { key: string }> {
     const aside = asidePath(this.path);
     const message = `${this.path} had ${this.damaged} damaged lines. It is kept as ${aside}, and its other lines are still in use`;
     fs.linkSync(this.path, aside);
-    this.rewrite(this.whole());
+    try {
+      this.rewrite(this.whole());
+    } catch (error) {
+      // The file is as it was, and each try on a full disk would leave one more name for it.
+      fs.rmSync(aside);
+      throw error;
+    }
     return failure("state_damaged", message, { set_aside: aside });
   }
 
