@@ -43,6 +43,7 @@ export const command = defineCommand({
     const request = await readRequest(context);
     await forEachTarget(context, {
       takesFailed: (record) => isAnswer(request) && record.result === "blocked",
+      finishes: true,
       act: (job) => dispatch(job, request, context.flags),
     });
   },

@@ -33,11 +33,15 @@ export class RecordSplitter {
       if (this.closes(char)) yield this.parse(text.slice(from, at + 1));
     }
     if (this.depth > 0) this.pending += text.slice(from);
-    if (this.pending.length > MAX_RECORD) throw tooLarge(`The record at line ${this.startLine} of stdin`, MAX_RECORD);
+    this.checkSize(this.pending);
   }
 
   end(): void {
     if (this.depth > 0) throw badRecord(`The record at line ${this.startLine} of stdin is cut short`);
+  }
+
+  private checkSize(text: string): void {
+    if (text.length > MAX_RECORD) throw tooLarge(`The record at line ${this.startLine} of stdin`, MAX_RECORD);
   }
 
   private closes(char: string): boolean {
@@ -52,6 +56,7 @@ export class RecordSplitter {
   private parse(last: string): Fields {
     const text = this.pending + last;
     this.pending = "";
+    this.checkSize(text);
     try {
       return JSON.parse(text) as Fields;
     } catch (error) {

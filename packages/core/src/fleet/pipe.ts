@@ -1,7 +1,7 @@
 // Runs one step of a pipe: each target as it arrives, with the record's other fields carried through.
 import type { Context } from "../cli/command";
 import { Exit, Failure, toFailure, usageError } from "../cli/failure";
-import { badRecord, readRecords } from "../cli/input";
+import { readRecords } from "../cli/input";
 import { carried, type Fields } from "../cli/record";
 import { hasWitness, namesTarget, type Target, type TargetChoice, targetFromFlags, targetFromRecord } from "./target";
 
@@ -20,6 +20,8 @@ export interface Step {
   takesFailed?(record: Fields): boolean;
   /** Called after each record that is printed. True ends the step at once, whatever is still under way. */
   isLast?(record: Fields, passedOn: boolean): boolean;
+  /** Work that must not be cut off when stdout closes. It is finished, and its results go to stderr. */
+  finishes?: boolean;
 }
 
 export const MAX_TARGETS = 10_000;
@@ -57,19 +59,29 @@ export async function forEachTarget({ flags, operands, out }: StepContext, step:
     printed(result, false);
   };
 
+  const running: Promise<void>[] = [];
+  let outputClosed = false;
+  const stop = async (error: unknown): Promise<void> => {
+    outputClosed = true;
+    if (step.finishes) await Promise.allSettled(running);
+    over.reject(error);
+  };
+
   const fromPipe = async (): Promise<void> => {
-    const running: Promise<void>[] = [];
     let count = 0;
     try {
       for await (const record of readRecords()) {
-        if (ended) return;
+        if (ended || outputClosed) break;
         if (record.kind === "lane" && record.ok !== false && !hasWitness(record)) continue;
-        if (++count > MAX_TARGETS) throw badRecord(`Stdin holds more than ${MAX_TARGETS} records`);
+        if (++count > MAX_TARGETS)
+          throw new Failure(Exit.usage, "too_large", `Stdin holds over ${MAX_TARGETS} records`);
         if (record.ok === false && !step.takesFailed?.(record)) {
           out.pass(record);
           printed(record, true);
         } else {
-          running.push(handle(record, () => pipedTarget(record, flags)).catch(over.reject));
+          const handled = handle(record, () => pipedTarget(record, flags));
+          running.push(handled);
+          handled.catch(stop);
         }
       }
       if (count === 0) throw new Failure(Exit.usage, "no_target", "Stdin holds no record with an agent");
@@ -80,7 +92,10 @@ export async function forEachTarget({ flags, operands, out }: StepContext, step:
     await Promise.all(running);
   };
 
-  if (operand === "-") return Promise.race([fromPipe(), over.promise]);
+  if (operand === "-") {
+    fromPipe().then(over.resolve, stop);
+    return over.promise;
+  }
   const target = targetFromFlags(flags);
   return handle({}, () => target);
 }
