@@ -1,9 +1,8 @@
 // Claude Code takes one --settings, so the user's and our hooks are merged into a file of our own.
 import { dirname, join, resolve } from "node:path";
-import { usageError } from "@drover/core/cli/failure";
+import { errorMessage, usageError } from "@drover/core/cli/failure";
 import { type Fields, isFields } from "@drover/core/cli/record";
 import { MIB, readTextFile } from "@drover/core/cli/text";
-import { parseObject } from "@drover/core/store/files";
 
 /** The value of the last `--settings`, which is the one that counts, and the arguments without any. */
 export function takeSettings(args: string[]): { value: string | null; others: string[] } {
@@ -33,11 +32,21 @@ function anchored(settings: Fields, folder: string): Fields {
   return { ...settings, permissions: Object.fromEntries(permissions) };
 }
 
+function parseSettings(text: string, what: string): Fields {
+  let cause = "";
+  try {
+    const settings: unknown = JSON.parse(text);
+    if (isFields(settings)) return settings;
+  } catch (error) {
+    cause = ` (${errorMessage(error)})`;
+  }
+  throw usageError(`${what} is not a JSON object${cause}`);
+}
+
 export function readSettings(value: string | null, cwd: string): Fields {
   if (value === null) return {};
   const file = value.trim().startsWith("{") ? null : resolve(cwd, value);
-  const settings = parseObject(file ? readTextFile(file, 4 * MIB) : value);
-  if (!settings) throw usageError(`${file ?? "The value of --settings"} is not a JSON object`);
+  const settings = parseSettings(file ? readTextFile(file, 4 * MIB) : value, file ?? "The value of --settings");
   return anchored(settings, file ? dirname(file) : cwd);
 }
 

@@ -2,7 +2,7 @@
 import { existsSync, readlinkSync, realpathSync, type Stats, statSync } from "node:fs";
 import { basename, dirname, isAbsolute, join } from "node:path";
 import { errorMessage } from "@drover/core/cli/failure";
-import { absolutePath, MIB, readBytes } from "@drover/core/cli/text";
+import { absolutePath, encodingOf, MIB, readBytes } from "@drover/core/cli/text";
 import { configFolder } from "@drover/core/herdr/socket";
 import { unlessMissing } from "@drover/core/store/files";
 import { ConfigFault } from "./merge";
@@ -83,6 +83,7 @@ export function folderBeside(source: string): string {
 }
 
 function decode(bytes: Buffer): string {
+  if (encodingOf(bytes) !== "utf-8") throw new ConfigFault("UTF-16, not UTF-8", 1);
   const text = bytes.toString();
   const again = Buffer.from(text);
   if (again.equals(bytes)) return text;

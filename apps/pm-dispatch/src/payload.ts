@@ -1,8 +1,8 @@
 // The text for one agent: the user's own, or a pointer to a mission file.
 import { statSync } from "node:fs";
 import type { Agent } from "@drover/core/agents/types";
-import { failure, refusal, usageError } from "@drover/core/cli/failure";
-import { absolutePath, MIB, readTextFile } from "@drover/core/cli/text";
+import { Exit, Failure, failure, refusal, usageError } from "@drover/core/cli/failure";
+import { absolutePath, decodeText, encodingOf, MIB, readBytes } from "@drover/core/cli/text";
 import { failMarkerOf, journal } from "@drover/core/fleet/journal";
 import type { Job } from "@drover/core/fleet/pipe";
 import { textField } from "@drover/core/fleet/target";
@@ -35,6 +35,14 @@ export function linePayload(text: string, { id }: Options): Payload {
   };
 }
 
+/** The agent reads the file itself. Codex and pi take UTF-16 for UTF-8, and would work from garbled words. */
+function readMission(file: string): string {
+  const bytes = readBytes(file, MAX_MISSION);
+  const mission = decodeText(bytes, file);
+  if (encodingOf(bytes) === "utf-8") return mission;
+  throw new Failure(Exit.usage, "bad_encoding", `${file} is UTF-16, which agents misread. Save it as UTF-8`);
+}
+
 /** The mission's warnings. Throws if it is not fit to send. */
 function checkMission(file: string, marker: string, options: Options): string[] {
   refuseControls(file, "the file's path");
@@ -43,7 +51,7 @@ function checkMission(file: string, marker: string, options: Options): string[] 
   if (statSync(file, { throwIfNoEntry: false })?.isFile() === false) {
     throw failure("file_unreadable", `${file} is not a regular file, so the agent could not read it later`);
   }
-  const mission = readTextFile(file, MAX_MISSION);
+  const mission = readMission(file);
   if (mission.trim() === "") throw failure("file_empty", `${file} is empty`);
   if (!options["allow-secret"]) refuseSecret(mission, file);
   if ([marker, failMarkerOf(marker)].some((word) => `${file}\n${mission}`.includes(word))) {
