@@ -10,7 +10,7 @@ const dispatch = (w, agent, ...flags) => w.run(["pm-dispatch", "--term", agent.t
 async function expectRefusal(w, agent, flags, fields) {
   for (const dry of [["--dry-run"], []]) {
     const { status, record } = await dispatch(w, agent, ...flags, ...dry);
-    expect({ status, ...record }).toMatchObject({ status: 3, ok: false, ...fields });
+    expect({ ...record, status }).toMatchObject({ status: 3, ok: false, ...fields });
   }
 }
 
@@ -64,7 +64,7 @@ test.concurrent("D5: a dead agent's shell gets nothing, though herdr lists the a
   process.kill(pid, "SIGKILL");
   await until(async () => (await agent.pid()) !== pid, "the shell");
   const { status, record } = await dispatch(w, agent, "--text", "touch ran");
-  expect({ status, ...record }).toMatchObject({
+  expect({ ...record, status }).toMatchObject({
     status: 6,
     reason: "no_agent",
     message: expect.stringMatching(/holds \w*sh/),

@@ -56,7 +56,7 @@ test.concurrent.each(["claude", "codex"])("%s runs a slash command, and never a 
   expect((await dispatch(w, agent, "--text", "/clear")).record).toMatchObject({ ok: true, result: "sent" });
   for (const text of ["/co", "/nosuch x"]) {
     const { status, record } = await dispatch(w, agent, "--text", text);
-    expect({ status, ...record }).toMatchObject({
+    expect({ ...record, status }).toMatchObject({
       status: 1,
       reason: expect.stringMatching(/^(menu_open|rejected_by_agent)$/),
       composer: null,

@@ -57,7 +57,7 @@ class Watch {
   blind: Failure | null = null;
 
   constructor(private readonly attempt: Attempt) {
-    this.transcripts = new Transcripts(attempt.entry);
+    this.transcripts = new Transcripts(attempt.entry, attempt.text);
     this.sight = attempt.before;
   }
 

@@ -30,6 +30,12 @@ export function strayDraft(target: Target, draft: string): Failure {
   return refusal("stray_composer_text", message, { composer: draft, hint: readHint(target) });
 }
 
+function whyUnreadable({ readable, ansi }: Situation): string {
+  if (!readable) return "Drover cannot read its kind of screen yet";
+  if (plainScreen(ansi) !== "") return "Its screen shows no composer that can be read";
+  return "Its screen is blank. After a handoff it stays so until a client attaches to herdr";
+}
+
 export function decide(seen: Situation, leave: Leave): Step[] | Failure {
   const { target, screen, activity } = seen;
   const label = targetLabel(target);
@@ -43,9 +49,7 @@ export function decide(seen: Situation, leave: Leave): Step[] | Failure {
     return refusal("agent_working", message, evidence);
   }
   if (screen.composer === "none" || screen.composer === "unreadable") {
-    const why = seen.readable
-      ? "Its screen shows no composer that can be read"
-      : "Drover cannot read its kind of screen yet";
+    const why = whyUnreadable(seen);
     return refusal("composer_unreadable", `Nothing was typed into ${label}. ${why}`, {
       ...evidence,
       screen: plainScreen(seen.ansi),

@@ -53,13 +53,22 @@ export function conversationDigest({ messages, queued, notice }: Screen): string
 export interface Proof {
   result: "sent" | "queued";
   evidence: "echo" | "transcript" | "left_composer" | "turn_started";
+  /** What someone typed after the last look, and so went out in one prompt with our text. */
+  joined?: string;
 }
 
-export function proofInTranscript(events: TranscriptEvent[], digest: string): Proof | null {
-  const has = (type: string): boolean =>
-    events.some((event) => event.type === type && "text" in event && promptDigest(event.text) === digest);
-  if (has("prompt")) return { result: "sent", evidence: "transcript" };
-  return has("queued") ? { result: "queued", evidence: "transcript" } : null;
+export function proofInTranscript(events: TranscriptEvent[], text: string): Proof | null {
+  const digest = promptDigest(text);
+  for (const [type, result] of [
+    ["prompt", "sent"],
+    ["queued", "queued"],
+  ] as const) {
+    const taken = events.flatMap((event) => (event.type === type && "text" in event ? event.text : []));
+    if (taken.some((prompt) => promptDigest(prompt) === digest)) return { result, evidence: "transcript" };
+    const mixed = text.length >= TELLING && taken.find((prompt) => prompt.includes(text));
+    if (mixed) return { result, evidence: "transcript", joined: mixed.replace(text, " ").trim() };
+  }
+  return null;
 }
 
 export function proofOnScreen(screen: Screen, text: string, before: Pick<Dispatch, "echoes">): Proof | null {

@@ -79,7 +79,7 @@ function tracesOf(entry: Dispatch, text: string, sight: Sight, transcripts: Tran
 
 /** Looks until nothing of the earlier run can still be in flight. Throws if its fate cannot be told. */
 export async function settleEarlier(entry: Dispatch, text: string, first: Sight): Promise<[Fate, Sight]> {
-  const transcripts = new Transcripts(entry);
+  const transcripts = new Transcripts(entry, text);
   let sight = first;
   const fate = (): Fate => fateOf(tracesOf(entry, text, sight, transcripts));
   // The earlier run's own Enter may yet take the text out of the composer, so only an arrival ends the wait early.

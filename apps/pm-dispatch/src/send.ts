@@ -11,7 +11,7 @@ import { targetLabel } from "@drover/core/fleet/target";
 import { pollUntil } from "@drover/core/proc/wait";
 import { decide, type Step } from "./decide";
 import { deliver, entryFor, note } from "./deliver";
-import { holdsOurText } from "./evidence";
+import { conversationDigest, holdsOurText } from "./evidence";
 import { exclusively, observe, observeAgain, type Sight, sightFields, stateFields } from "./pane";
 import type { Payload } from "./payload";
 import { pointerLine } from "./pointer";
@@ -23,6 +23,8 @@ export type Outcome = { ok: boolean } & Fields;
 
 /** A turn's end is drawn a little after its marker, and a screen can be caught half drawn. */
 const SETTLE = 1000;
+/** herdr's status can say `working` for seconds after an agent has started up. */
+const STATUS_LAG = 6000;
 
 export function missionFields({ file, marker }: Pick<Payload, "file" | "marker">): Fields {
   return marker === null ? {} : { file, marker, fail_marker: failMarkerOf(marker) };
@@ -85,11 +87,15 @@ class Turn {
     const passing = ({ activity }: Sight): boolean =>
       readable && (activity === "unreadable" || (activity === "working" && !this.options.queue));
     if (!passing(this.sight)) return;
+    const began = performance.now();
+    const shown = conversationDigest(this.sight.screen);
+    const onHerdrsWordAlone = ({ activity, screen, proved }: Sight): boolean =>
+      activity === "working" && !screen.working && !proved.conversation.state && conversationDigest(screen) === shown;
     const settled = async (): Promise<boolean> => {
       this.sight = await observeAgain(this.sight);
-      return !passing(this.sight);
+      return !passing(this.sight) || (performance.now() - began >= SETTLE && !onHerdrsWordAlone(this.sight));
     };
-    await pollUntil(settled, { timeout: SETTLE, interval: 15 });
+    await pollUntil(settled, { timeout: STATUS_LAG, interval: 15 });
   }
 
   private verdict(sight: Sight, mayClear: boolean, queue = this.options.queue): Step[] {
@@ -125,7 +131,12 @@ class Turn {
     };
     Object.assign(this.fields, { actions: this.actions });
     const delivery = { entry, text: this.text, pasted, timeout: this.options.confirm, actions: this.actions, recheck };
-    const [{ result, evidence }, after] = await deliver(this.sight, delivery);
+    const [{ result, evidence, joined }, after] = await deliver(this.sight, delivery);
+    if (joined) {
+      const warning = `Someone began to type at ${this.label} in the same instant, and this went out with the text: ${joined}`;
+      log.warn(warning);
+      this.fields.warnings = [...this.payload.warnings, warning];
+    }
     const { term, pane, session } = agentFields(after.proved);
     const how = result === "queued" ? "behind its current turn (--queue)" : `(evidence: ${evidence.replace("_", " ")})`;
     const draft = this.fields.saved_draft ? `. Its draft is saved in ${this.fields.saved_draft}` : "";

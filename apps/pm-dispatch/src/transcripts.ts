@@ -1,6 +1,8 @@
 import { TranscriptFollower } from "@drover/core/agents/transcript";
 import type { Dispatch } from "@drover/core/fleet/journal";
+import { piTranscriptOf } from "@drover/core/fleet/pi-transcript";
 import { findTranscript } from "@drover/core/fleet/transcripts";
+import { environmentOf } from "@drover/core/proc/inspect";
 import { type Proof, proofInTranscript } from "./evidence";
 import type { Sight } from "./pane";
 
@@ -10,16 +12,25 @@ export class Transcripts {
   /** A follower gives each event once, so what it showed is remembered. */
   private seen: Proof | null = null;
 
-  constructor(private readonly entry: Dispatch) {}
+  constructor(
+    private readonly entry: Dispatch,
+    private readonly text: string,
+  ) {}
 
   get known(): boolean {
     return this.followers.size > 0;
   }
 
   proof({ proved }: Sight): Proof | null {
-    const { transcript, session, backend, cwd, offset, digest } = this.entry;
+    const { transcript, session, backend, cwd, offset, marker } = this.entry;
     const then = transcript ?? (session && !this.known ? findTranscript(backend, session, cwd) : null);
-    for (const path of [then, proved.conversation.transcript]) {
+    const now = proved.conversation.transcript;
+    // A mission's words are unique, so they lead to the transcript of a pi that nothing else names.
+    const found =
+      marker && !then && !now && !this.known
+        ? piTranscriptOf(this.entry, environmentOf(proved.process.pid) ?? process.env)
+        : null;
+    for (const path of [then, now, found]) {
       if (!path) continue;
       const follower =
         this.followers.get(path) ?? new TranscriptFollower(proved.agent, path, path === transcript ? offset : 0);
@@ -27,7 +38,7 @@ export class Transcripts {
     }
     for (const follower of this.followers.values()) {
       do {
-        const proof = proofInTranscript(follower.read(), digest);
+        const proof = proofInTranscript(follower.read(), this.text);
         if (proof && this.seen?.result !== "sent") this.seen = proof;
       } while (follower.behind);
     }

@@ -1,0 +1,45 @@
+// Races that a long fault run meets only by chance, each held still.
+import { expect, test } from "bun:test";
+import { prompts } from "../support/agent/log";
+import { world } from "../support/world";
+
+test.concurrent.each([false, true])(
+  "a draft typed in the gap is told of, and the mission goes once (killed: %p)",
+  async (killed) => {
+    await using w = await world({ standIn: true });
+    const agent = await w.agent();
+    const argv = ["pm-dispatch", "--term", agent.term, "--file", w.write("m.md", "Go."), "--id", "m"];
+    const write = await w.faults.hold("pane.send_input");
+    const job = w.start(argv);
+    await write.reached();
+    await agent.type("half a thou");
+    await agent.waitFor("half a thou");
+    if (killed) job.kill("SIGKILL");
+    await write.release();
+    const { record } = await job.done;
+    if (!killed) expect(record).toMatchObject({ result: "sent", warnings: [expect.stringMatching(/: half a thou$/)] });
+    expect((await w.run(argv)).record.result).toBe("already_sent");
+    expect(prompts(w.home)).toHaveLength(1);
+  },
+);
+
+test.concurrent("herdr's `working` is outwaited while the screen stands still and shows no work", async () => {
+  await using w = await world({ standIn: true });
+  const agent = await w.agent({ backend: "codex" });
+  await w.faults.forceStatus(agent, "working");
+  const job = w.start(["pm-dispatch", "--term", agent.term, "--text", "hello"]);
+  const looks = () => w.faults.requests("pane.read");
+  await w.until(async () => !job.running || (await looks()).some(({ at }, _, [first]) => at - first.at > 1500));
+  await w.faults.forceStatus(agent, null);
+  expect((await job.done).record.result).toBe("sent");
+});
+
+test.concurrent("a mission is confirmed at a pi with no integration, though its echo has scrolled away", async () => {
+  await using w = await world({ standIn: true, env: { SCRIPTED_INTEGRATION: "0" } });
+  const agent = await w.agent({ backend: "pi" });
+  const write = await w.faults.hold("pane.send_input", { when: "after" });
+  const job = w.start(["pm-dispatch", "--term", agent.term, "--file", w.write("m.md", "[[rows 100]]")]);
+  await agent.waitFor("row 100");
+  await write.release();
+  expect((await job.done).record).toMatchObject({ result: "sent", evidence: "transcript" });
+});
