@@ -16,6 +16,13 @@ const transcriptOf = (w) =>
       .findLast((line) => /"transcript":"/.test(line)),
   ).transcript;
 
+/** As pi's integration does for an extension. */
+async function reportGate(w, agent) {
+  await agent.waitStatus("working");
+  const about = { pane_id: agent.pane, source: "herdr:pi", agent: "pi", agent_session_path: await agent.session() };
+  await w.call("pane.report_agent", { ...about, state: "blocked", seq: Date.now() * 1000 + 999 });
+}
+
 test.concurrent.each(["claude", "codex", "pi"])("%s: the marker, giving up, and an API error", async (backend) => {
   await using w = await world();
   const agent = await w.agent({ backend });
@@ -55,6 +62,16 @@ test.concurrent.each(["claude", "codex"])("%s: a gate is reported, and the hint 
   expect(status).toBe(4);
   expect((await awaitOn(w, agent, "--timeout", "0")).status).toBe(4);
   expect((await w.sh(`${record.hint} | pm-await -`)).record.result).toBe("marker");
+});
+
+test.concurrent("a gate that pi reports ends the wait, though its composer is still drawn", async () => {
+  await using w = await world();
+  const agent = await w.agent({ backend: "pi" });
+  const wait = await startWait(w, [await dispatch(w, agent, "[[wait go]]")], "--timeout", "30s");
+  await reportGate(w, agent);
+  const { status, record } = await wait.done;
+  expect(record).toMatchObject({ result: "blocked", status: "blocked", dialog: null, options: [] });
+  expect(status).toBe(4);
 });
 
 test.concurrent.each([
@@ -205,6 +222,22 @@ test.concurrent("many agents: each result as it happens, the first status that i
   const { status, records } = await all.done;
   expect(records.map(({ result }) => result)).toEqual(["gave_up", "marker", "blocked", ...Array(5).fill("marker")]);
   expect(status).toBe(7);
+});
+
+test.concurrent("among many waits, a gate that shows only in a status is seen, in a tab of its own or a shared one", async () => {
+  await using w = await world();
+  const agents = await Promise.all(Array.from({ length: 7 }, () => w.agent({ backend: "pi" })));
+  await w.shell({ beside: agents[1] });
+  const sent = await Promise.all(agents.map((agent) => dispatch(w, agent, "[[wait go]]")));
+  const wait = await startWait(w, sent);
+  for (const [index, agent] of agents.slice(0, 2).entries()) {
+    await reportGate(w, agent);
+    expect(await w.until(() => wait.records()[index])).toMatchObject({ term: agent.term, result: "blocked" });
+  }
+  await agents[2].move();
+  w.write("go", "");
+  const { records } = await wait.done;
+  expect(records.map(({ result }) => result)).toEqual(["blocked", "blocked", ...Array(5).fill("marker")]);
 });
 
 test.concurrent("a failed record is passed on, and does not end --any", async () => {

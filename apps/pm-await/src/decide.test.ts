@@ -27,6 +27,8 @@ test.each([
   [{ activity: "unreadable", word: "idle" }, "idle_no_marker"],
   [{ activity: "unreadable", turnEnded: true }, "idle_no_marker"],
   [{ activity: "blocked", dialog: GATE, quietFor: 0 }, null],
+  [{ activity: "blocked", reported: true, quietFor: 0 }, null],
+  [{ activity: "blocked", reported: true, quietFor: 50 }, "blocked"],
   [{ activity: "blocked", dialog: GATE, quietFor: 50, openTools: 1, settling: true }, "blocked"],
   [{ activity: "blocked", dialog: { kind: "other" } }, "blocked"],
   [{ activity: "blocked", dialog: { kind: "other" }, word: "busy" }, null],

@@ -9,8 +9,9 @@ export interface Graces {
 
 /** An agent that rests beside a running background task is often woken by it. */
 export const BACKGROUND_FACTOR = 20;
-/** A dialog is drawn in pieces, so it must have stood this long. Without its text, herdr's word must stand longer. */
+/** A dialog is drawn in pieces, and may trail its report, so it must have stood this long. */
 export const DIALOG_STEADY = 20;
+/** With neither its text nor the agent's report, herdr's word must stand longer. */
 const STATUS_STEADY = 600;
 /** A server and its agents do not die in the same instant. */
 export const DEATH_STEADY = 300;
@@ -23,6 +24,8 @@ export const PATIENCE = 10_000;
 export interface Present {
   activity: Activity;
   dialog: Dialog | null;
+  /** Whether the agent itself has told herdr of a gate. */
+  reported: boolean;
   /** Its own word on its turn, where it gives one. */
   word: string | null;
   /** Whether its transcript shows a finished turn. */
@@ -45,7 +48,7 @@ export function decidePresent(seen: Present, graces: Graces): PresentVerdict {
   if (seen.activity === "blocked") {
     // A person can open a picker beside a turn that goes on.
     if (seen.dialog?.kind === "other" && seen.word === "busy") return null;
-    if (seen.dialog) return seen.quietFor >= DIALOG_STEADY ? "blocked" : null;
+    if (seen.dialog || seen.reported) return seen.quietFor >= DIALOG_STEADY ? "blocked" : null;
     return !seen.settling && seen.quietFor >= STATUS_STEADY ? "blocked" : null;
   }
   if (seen.activity === "working" || seen.openTools > 0 || seen.settling) return null;

@@ -1,5 +1,5 @@
 // Watches one proved agent's screen and transcript, and times how long it has shown no sign of work.
-import { activityOf, type Look } from "@drover/core/fleet/look";
+import { activityIn, hasReportedGate, type Look } from "@drover/core/fleet/look";
 import type { Proved } from "@drover/core/fleet/prove";
 import type { Goal, Story } from "@drover/core/fleet/story";
 import { type ProcessId, sameProcess } from "@drover/core/proc/identity";
@@ -68,7 +68,7 @@ export class Observer {
     const now = performance.now();
     const before = this.look;
     const screen = before?.ansi === ansi ? before.screen : proved.agent.readScreen(ansi);
-    const activity = activityOf(screen, proved.pane.agent_status, proved.conversation.state);
+    const activity = activityIn(proved, screen);
     this.look = { ansi, screen, activity };
     this.owed--;
     if (activity === "working" || activity !== before?.activity) this.quietSince = now;
@@ -108,6 +108,7 @@ export class Observer {
     return {
       activity,
       dialog: this.look?.screen.dialog ?? null,
+      reported: hasReportedGate(proved),
       word: proved.conversation.state,
       turnEnded: this.story.turnEnded,
       openTools,

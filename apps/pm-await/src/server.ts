@@ -3,6 +3,7 @@ import { statSync } from "node:fs";
 import { liveAgents, type Proved } from "@drover/core/fleet/prove";
 import { type Herdr, herdrAt } from "@drover/core/herdr/client";
 import type { Pane } from "@drover/core/herdr/types";
+import { listTabs, withStatuses } from "./tabs";
 
 /** Intervals in milliseconds. */
 export interface Pace {
@@ -10,6 +11,8 @@ export interface Pace {
   tick: number;
   /** Between lists of the panes, whose statuses are cues to look. */
   list: number;
+  /** Between questions about the status of an agent that reports its gates. Null where the list must do. */
+  report: number | null;
   /** Between looks at a screen without a cue: where there is a transcript, and where the screen is all there is. */
   look: number;
   lookWithoutTranscript: number;
@@ -18,14 +21,16 @@ export interface Pace {
 /** Up to this many waits read their screens at every tick, twice as often as herdr's own waits do. */
 const FEW = 5;
 const AT_ONCE = 8;
+/** Among more waits, how long a list of panes is kept current from the tabs before it is made anew. */
+const RELIST = 5000;
 /** A server does nothing else while it lists, so a slow one is left alone for twice as long as it took, up to this. */
 const MAX_REST = 2000;
 
 export function paceFor(waits: number): Pace {
-  if (waits <= FEW) return { tick: 50, list: 500, look: 0, lookWithoutTranscript: 0 };
-  const tick = Math.min(400, waits * 10);
+  if (waits <= FEW) return { tick: 50, list: 500, report: 25, look: 30, lookWithoutTranscript: 30 };
+  const tick = Math.min(250, waits * 10);
   const look = Math.min(10_000, waits * 100);
-  return { tick, list: Math.max(250, tick), look, lookWithoutTranscript: Math.min(600, waits * 6) };
+  return { tick, list: 250, report: null, look, lookWithoutTranscript: Math.min(600, waits * 6) };
 }
 
 /** An answer that everyone shares while it is fresh, or still on its way. */
@@ -58,9 +63,12 @@ export interface Life {
 export class Server {
   waits = 0;
   readonly herdr: Herdr;
-  private readonly list = new Shared(() => this.listPanes());
+  private readonly list = new Shared(() => this.remember(this.listPanes()));
+  private readonly updated = new Shared(() => this.remember(this.updatePanes()));
   private readonly recent = new Shared(() => this.freshOrLast());
   private last: Pane[] | null = null;
+  /** When the panes were last listed in full, and in which run of the server. */
+  private listed: { at: number; life: string | undefined } | null = null;
   private restsUntil = 0;
   private readonly live = new Shared(async () => liveAgents(this.herdr, await this.panes(0)));
   private next: Promise<void> | undefined;
@@ -118,9 +126,30 @@ export class Server {
 
   private async listPanes(): Promise<Pane[]> {
     const asked = performance.now();
+    this.listed = { at: asked, life: this.life()?.id };
+    const panes = await this.herdr.panes();
+    this.restsUntil = performance.now() + Math.min(MAX_REST, 2 * (performance.now() - asked));
+    return panes;
+  }
+
+  private async listUnlessResting(): Promise<Pane[]> {
+    return this.last && performance.now() < this.restsUntil ? this.last : this.panes(this.pace.tick);
+  }
+
+  private async updatePanes(): Promise<Pane[]> {
+    const tabs = await listTabs(this.herdr);
+    return (this.last && withStatuses(this.last, tabs)) ?? this.listUnlessResting();
+  }
+
+  private canUpdate(): boolean {
+    const { listed } = this;
+    if (this.waits <= FEW || !this.last || !listed) return false;
+    return performance.now() - listed.at < RELIST && listed.life === this.life()?.id;
+  }
+
+  private async remember(asking: Promise<Pane[]>): Promise<Pane[]> {
     try {
-      this.last = await this.herdr.panes();
-      this.restsUntil = performance.now() + Math.min(MAX_REST, 2 * (performance.now() - asked));
+      this.last = await asking;
       return this.last;
     } catch (error) {
       this.last = null;
@@ -128,9 +157,8 @@ export class Server {
     }
   }
 
-  private async freshOrLast(): Promise<Pane[]> {
-    if (this.last && performance.now() < this.restsUntil) return this.last;
-    const fresh = this.panes(this.pace.tick);
+  private freshOrLast(): Promise<Pane[]> {
+    const fresh = this.canUpdate() ? this.updated.get(0) : this.listUnlessResting();
     return Promise.race([fresh, Bun.sleep(this.pace.tick / 4).then(() => this.last ?? fresh)]);
   }
 }

@@ -3,6 +3,7 @@ import { AGENTS } from "@drover/core/agents/registry";
 import { type Failure, toFailure } from "@drover/core/cli/failure";
 import { transcriptsOf } from "@drover/core/fleet/ending";
 import { amendDispatch, dispatchesTo } from "@drover/core/fleet/journal";
+import { reportsGates } from "@drover/core/fleet/look";
 import type { Proved } from "@drover/core/fleet/prove";
 import { type Finding, type Goal, isReusable, Story } from "@drover/core/fleet/story";
 import type { Target } from "@drover/core/fleet/target";
@@ -44,7 +45,7 @@ export class Wait {
   private refreshedAt = Number.NEGATIVE_INFINITY;
   private checkedAt = performance.now();
   private warnedOfOutage = false;
-  /** Set while an ending needs only this many more milliseconds to be steady, which is not worth a whole tick. */
+  /** Set where the next round is due in this many milliseconds, before the tick: an ending is all but steady, say. */
   private soon: number | null = null;
   /** What the transcript held before the wait began. */
   private readonly earlier: Finding | null;
@@ -145,6 +146,7 @@ export class Wait {
     const { observer, tracker } = this;
     if (proved !== this.met) observer.meet(proved);
     this.met = proved;
+    await this.askForReport(proved);
     const looks = observer.wantsLook(proved);
     if (looks) await this.look(proved, performance.now() - this.refreshedAt >= REFRESH);
     const first = this.judge(proved);
@@ -160,6 +162,15 @@ export class Wait {
     return this.judge(proved);
   }
 
+  /** The shared list is too slow for a gate that shows nowhere but in the status. */
+  private async askForReport(proved: Proved): Promise<void> {
+    const { report } = this.server.pace;
+    if (report === null || !reportsGates(proved)) return;
+    const pane = await proved.herdr.pane(proved.pane.pane_id);
+    if (pane.terminal_id === proved.pane.terminal_id) proved.pane = pane;
+    this.soon = report;
+  }
+
   private async look(proved: Proved, refresh: boolean): Promise<void> {
     if (refresh) {
       this.refreshedAt = performance.now();
@@ -172,7 +183,7 @@ export class Wait {
 
   private judge(proved: Proved): Verdict | null {
     const seen = this.observer.present(proved);
-    if (seen.dialog && seen.quietFor < DIALOG_STEADY) this.soon = DIALOG_STEADY - seen.quietFor;
+    if ((seen.dialog || seen.reported) && seen.quietFor < DIALOG_STEADY) this.soon = DIALOG_STEADY - seen.quietFor;
     // A prompt reaches the screen before the transcript, so a marker from before the wait may be the last task's.
     const doubted = seen.activity === "working" && this.story.finding === this.earlier && isReusable(this.goal);
     const stored = doubted ? null : this.stored();
