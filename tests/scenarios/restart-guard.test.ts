@@ -106,6 +106,19 @@ test.concurrent("a resumed turn that Esc ended was not cut short by the next res
   expect((await guard(w, "boot", "api")).record.marks).toMatchObject([{ cause: "cut_short" }]);
 });
 
+test.concurrent("a turn is spared by a neighbour's restart that began before it, or earned no mark", async () => {
+  await using w = await bare();
+  w.env.DROVER_GUARD_ONLY_AUTOMATIC = "1";
+  const cutShort = async () => (await guard(w, "turn-end", "web", "--cut-short")).record.count;
+  await guard(w, "boot", "web");
+  await hook(w, "UserPromptSubmit", { prompt: "deploy" });
+  await hook(w, "PreToolUse", bash());
+  expect((await guard(w, "boot", "api")).record.count).toBe(0);
+  expect(await cutShort()).toBe(0);
+  // That restart does not excuse the next life too.
+  expect(await cutShort()).toBe(1);
+});
+
 test.concurrent("--only-automatic counts a turn that a schedule prompted", async () => {
   await using w = await bare();
   w.env.DROVER_GUARD_ONLY_AUTOMATIC = "1";

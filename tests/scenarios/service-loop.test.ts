@@ -28,7 +28,7 @@ test.concurrent.each([
   const launcher = await serve(w);
   await until(() => launcher.records.length === 2);
   // A neighbour in mid-mission is cut short each time too. It is spared only where the culprit is known.
-  const busy = backend === "claude" && script === "safe-restart.py";
+  const busy = script === "safe-restart.py";
   if (busy) await send(w, "neighbour", `[[wait ${w.path("go")}]]`);
   await send(w, "looper", `[[run ${writeRestartScript(w, script)}]]`);
 

@@ -29,6 +29,10 @@ export interface Breaker {
   turn: Turn | null;
   /** The agent has been resumed, and has begun no turn since. */
   resumed: boolean;
+  /** When its last life was known to have ended. */
+  died_at?: number;
+  /** When it last started a restart, whether or not that earned a mark. */
+  restarted_at?: number;
 }
 
 export interface Limits {
@@ -60,6 +64,7 @@ function begin(state: Breaker, at: number, origin: Turn["origin"], id: string | 
 }
 
 function mark(state: Breaker, turn: Turn, added: Mark, limits: Limits): void {
+  if (added.cause === "restart") state.restarted_at = added.at;
   if (turn.marked || state.suspended_at !== null || (limits.onlyAutomatic && turn.origin === "person")) return;
   turn.marked = true;
   // The window ends at this mark, not now: a slow reboot must not let a loop outwait it.
@@ -108,6 +113,7 @@ function change(state: Breaker, event: Event, limits: Limits): void {
       }
       state.turn = null;
       state.resumed = true;
+      state.died_at = at;
   }
 }
 
@@ -132,7 +138,6 @@ export function standingMarks(state: Breaker, now: number, limits: Limits): Mark
 }
 
 /** Whether this agent has started a restart since that time. */
-export function restartedSince({ marks, turn }: Breaker, time: number): boolean {
-  const restarts = [...marks.filter(({ cause }) => cause === "restart"), ...(turn?.pending ?? [])];
-  return restarts.some(({ at }) => at >= time);
+export function restartedSince({ restarted_at, turn }: Breaker, time: number): boolean {
+  return [restarted_at, ...(turn?.pending ?? []).map(({ at }) => at)].some((at) => at !== undefined && at >= time);
 }

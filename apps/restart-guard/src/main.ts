@@ -2,10 +2,10 @@ import { type Context, DRY_RUN, defineCommand, execute } from "@drover/core/cli/
 import { Exit, refusal, toFailure, usageError } from "@drover/core/cli/failure";
 import { log } from "@drover/core/cli/log";
 import { MIB, readStdin } from "@drover/core/cli/text";
-import { checkName, NAME_VARIABLE, readName, recordedNames, requireName } from "@drover/core/fleet/names";
+import { checkName, NAME_VARIABLE, recordedNames, requireName } from "@drover/core/fleet/names";
 import { hear, matters, parsePayload } from "./hook";
 import { runsScript } from "./match/runs";
-import { POLICY_FLAGS, type Policy, type PolicyFlags, policyOf, SCRIPT_FLAG, withFlags } from "./policy";
+import { POLICY_FLAGS, type Policy, type PolicyFlags, policyFor, policyOf, SCRIPT_FLAG } from "./policy";
 import { alertOnce, type GuardFields, guardFields } from "./report";
 import { freshGuard, type Guard, guardedNames, readGuard, updateGuard } from "./store";
 import { boot, caughtUp, endTurn } from "./verbs";
@@ -22,11 +22,6 @@ function nameFrom([operand]: string[]): string {
 /** A mistyped name must not pass for an agent with no marks. */
 function known(name: string): string {
   return guardedNames().includes(name) ? name : requireName(name).name;
-}
-
-/** The agent's own settings beat those of the calling shell, so that every caller judges it alike. */
-function policyFor({ name, policy }: Guard, flags: PolicyFlags): Policy {
-  return policy ? withFlags(policy, flags) : policyOf(flags, { ...process.env, ...readName(name)?.env });
 }
 
 type Call = Pick<Context, "operands"> & { flags: PolicyFlags & { "dry-run": boolean } };

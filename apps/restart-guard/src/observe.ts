@@ -8,12 +8,12 @@ import { commandLine } from "@drover/core/cli/quote";
 import { isFields, textOrNull } from "@drover/core/cli/record";
 import { MIB } from "@drover/core/cli/text";
 import { journal, promptDigest } from "@drover/core/fleet/journal";
-import { hasBeen, type NamedAgent, readName } from "@drover/core/fleet/names";
+import { hasBeen, type NamedAgent, readName, recordedNames } from "@drover/core/fleet/names";
 import { findTranscript } from "@drover/core/fleet/transcripts";
 import { liveness, statProcess } from "@drover/core/proc/identity";
-import { type Event, restartedSince, type Turn } from "./breaker";
+import { advanceLate, type Event, restartedSince, type Turn } from "./breaker";
 import { runsScript } from "./match/runs";
-import type { Policy } from "./policy";
+import { type Policy, policyFor } from "./policy";
 import { type Guard, guardedNames, readGuard } from "./store";
 
 const MAX_TAIL = 8 * MIB;
@@ -116,17 +116,26 @@ export function isLive(named: NamedAgent | null): boolean {
   return (statProcess(named.process.pid)?.foreground ?? 0) > 0;
 }
 
+/** Agents boot in any order, so the other's transcript may not have been counted yet. */
 function isToBlame(name: string, since: number): boolean {
   try {
-    return restartedSince(readGuard(name), since);
+    const guard = readGuard(name);
+    const policy = policyFor(guard, {});
+    const recent = { ...guard, read_until: Math.max(guard.read_until, since) };
+    return restartedSince(advanceLate(guard, missedEvents(recent, readName(name), policy), policy), since);
   } catch (error) {
     log.warn(errorMessage(error));
     return false;
   }
 }
 
-/** The end of the agent's process. A turn is not to blame for a restart that another agent started during it. */
-export function death({ name, turn }: Guard, at: number): Event {
-  const excused = turn?.open === true && guardedNames().some((other) => other !== name && isToBlame(other, turn.began));
+/**
+ * The end of the agent's process. A turn is not to blame if another agent has started a restart since the resume: a
+ * restart takes time, so it may have begun before the turn did.
+ */
+export function death({ name, turn, died_at }: Guard, at: number): Event {
+  if (!turn?.open || !turn.resumed) return { type: "death", excused: false, at };
+  const others = [...new Set([...guardedNames(), ...recordedNames()])].filter((other) => other !== name);
+  const excused = others.some((other) => isToBlame(other, died_at ?? turn.began));
   return { type: "death", excused, at };
 }

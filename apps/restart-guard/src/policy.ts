@@ -1,6 +1,7 @@
 // The settings of the guard. A hook is wired in with no flags, so each flag has a variable too.
 import { Failure, usageError } from "@drover/core/cli/failure";
 import { type Flags, parseFlags, type Values } from "@drover/core/cli/flags";
+import { readName } from "@drover/core/fleet/names";
 import type { Limits } from "./breaker";
 
 export interface Policy extends Limits {
@@ -48,7 +49,7 @@ function fromVariable(flag: keyof typeof POLICY_FLAGS, env: Environment): Policy
   }
 }
 
-export function withFlags(base: Policy, flags: PolicyFlags): Policy {
+function withFlags(base: Policy, flags: PolicyFlags): Policy {
   return {
     threshold: flags.threshold ?? base.threshold,
     window: flags.window ?? base.window,
@@ -62,4 +63,9 @@ export function withFlags(base: Policy, flags: PolicyFlags): Policy {
 export function policyOf(flags: PolicyFlags, env: Environment = process.env): Policy {
   const variables = (Object.keys(POLICY_FLAGS) as (keyof typeof POLICY_FLAGS)[]).map((flag) => fromVariable(flag, env));
   return [...variables, flags].reduce(withFlags, DEFAULTS);
+}
+
+/** The agent's own settings beat those of the calling shell, so that every caller judges it alike. */
+export function policyFor({ name, policy }: { name: string; policy: Policy | null }, flags: PolicyFlags): Policy {
+  return policy ? withFlags(policy, flags) : policyOf(flags, { ...process.env, ...readName(name)?.env });
 }

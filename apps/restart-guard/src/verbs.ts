@@ -32,7 +32,7 @@ export function endTurn(old: Guard, ending: Ending, policy: Policy): Guard {
   const origin = ending["by-person"] ? "person" : "automatic";
   const events: Event[] = running ? [] : [{ type: "prompt", origin, id: ending.turn, at }];
   if (ending.restarted) events.push({ type: "restart_done", at });
-  if (ending["cut-short"]) events.push({ type: "death", excused: false, at });
+  if (ending["cut-short"]) events.push(death(advance(guard, events, policy), at));
   // A restart script speaks from inside a turn, whose real end is still to be heard.
   else if (!running || !ending.restarted) events.push({ type: "turn_end", finished: true, at });
   return advance(guard, events, policy);
