@@ -205,7 +205,7 @@ within_timeout() {
   local deadline=$((SECONDS + timeout))
   until "$@"; do
     [ -z "$interrupted" ] && [ "$SECONDS" -le "$deadline" ] || return 1
-    sleep 0.1
+    sleep 0.25
   done
 }
 

@@ -31,10 +31,16 @@ type Row = [options: JobOptions, signal: string, result: "stopped" | "restarting
 /** Under load the restart may come before the read, and `replaced` is then just as true. */
 async function expectPolicies(w: World, manager: TestManager, rows: Row[]) {
   const runs = await runJobs(w, manager, Object.fromEntries(rows.map(([options], at) => [`job${at}`, options])));
-  for (const [at, [options, signal, result]] of rows.entries()) {
-    const { record, status } = await start(w, runs[at], "--signal", signal);
-    const told = record.result === "replaced" ? "restarting" : record.result;
-    expect([options, signal, told, status]).toEqual([options, signal, result, STATUS[result] as number]);
+  for (const signal of new Set(rows.map((row) => row[1]))) {
+    const chosen = [...rows.keys()].filter((at) => rows[at]?.[1] === signal);
+    const stdin = chosen.map((at) => JSON.stringify(runs[at])).join("\n");
+    const { records } = await w.run(["retire-run", "-", "--signal", signal], { stdin });
+    for (const [index, at] of chosen.entries()) {
+      const { result, exit = 0 } = records[index];
+      const [options, , expected] = rows[at] as Row;
+      const told = result === "replaced" ? "restarting" : result;
+      expect([options, signal, told, exit]).toEqual([options, signal, expected, STATUS[expected] as number]);
+    }
   }
   for (const [at, row] of rows.entries()) {
     if (row[2] === "restarting") await nextRun(w, manager, `job${at}`, runs[at].pid);

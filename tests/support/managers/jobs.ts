@@ -1,5 +1,5 @@
 // A world with a service manager, and small jobs for retire-run to end.
-import { existsSync } from "node:fs";
+import { existsSync, mkdirSync, symlinkSync } from "node:fs";
 import { until, type World, type WorldOptions, world } from "../world";
 import { StandInLaunchd } from "./launchd";
 import type { TestManager } from "./manager";
@@ -40,7 +40,7 @@ const JOB = `case $1 in dies) ;; ignores) trap '' TERM ;; *) trap "exit $1" TERM
 ulimit -c 0
 exec 3<>"$HOME/idle"
 : >"$HOME/up-$$"
-while :; do read -r -t 0.1 -u 3; done
+while :; do read -r -t 0.5 -u 3; done
 `;
 
 export async function defineJob(w: World, manager: TestManager, job: string, options: JobOptions = {}): Promise<void> {
@@ -54,7 +54,11 @@ export async function defineJob(w: World, manager: TestManager, job: string, opt
   }
   const install = "[Install]\nWantedBy=default.target\n";
   w.write(manager.fileOf(job), `[Unit]\n${unit}\n[Service]\nExecStart=${argv.join(" ")}\n${service}\n${install}`);
-  if (enabled) await manager.systemctl("enable", "--no-reload", `${job}.service`);
+  if (!enabled) return;
+  // All that `systemctl enable` would do.
+  const wants = w.path(".config/systemd/user/default.target.wants");
+  mkdirSync(wants, { recursive: true });
+  symlinkSync(manager.fileOf(job), `${wants}/${job}.service`);
 }
 
 /** Waits for a run other than `earlier` that is ready for its signal, and gives its pid. */
@@ -68,11 +72,14 @@ export function nextRun(w: World, manager: TestManager, job: string, earlier = 0
 /** Defines and starts the jobs, and gives what `retire-run identify` says of each one's run. */
 export async function runJobs(w: World, manager: TestManager, jobs: Record<string, JobOptions>): Promise<any[]> {
   for (const [job, options] of Object.entries(jobs)) await defineJob(w, manager, job, options);
-  if (manager instanceof PrivateSystemd) await manager.systemctl("daemon-reload");
+  if (manager instanceof PrivateSystemd) {
+    await manager.systemctl("daemon-reload");
+    await manager.systemctl("start", ...Object.keys(jobs));
+  } else for (const job of Object.keys(jobs)) await manager.start(job);
   const run = async (job: string) => {
-    await manager.start(job);
-    await nextRun(w, manager, job);
-    return JSON.parse(await w.must(["retire-run", "identify", ...manager.flags(job)]));
+    const found = JSON.parse(await w.must(["retire-run", "identify", ...manager.flags(job)]));
+    await until(() => existsSync(w.path(`up-${found.pid}`)), `${job} to be ready`);
+    return found;
   };
   return Promise.all(Object.keys(jobs).map(run));
 }

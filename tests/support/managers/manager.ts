@@ -29,8 +29,10 @@ export class Gate {
 gate=${quote(w.path("gate"))}
 for verb in "$@"; do case $verb in -*) ;; *) break ;; esac; done
 echo "$verb" >>"$gate/calls"
-call=$gate/hold-$(($(wc -l <"$gate/calls")))
-hold() { if [ -e "$1" ]; then : >"$1.reached"; while [ -e "$1" ]; do sleep 0.02; done; fi; }
+count=0
+while read -r; do count=$((count + 1)); done <"$gate/calls"
+call=$gate/hold-$count
+hold() { if [ -e "$1" ]; then : >"$1.reached"; while [ -e "$1" ]; do sleep 0.05; done; fi; }
 hold "$call-before"
 hold "$gate/hold-$verb-before"
 if [ -e "$gate/fail-$verb" ]; then echo "Failed to $verb" >&2; exit 1; fi
