@@ -43,3 +43,21 @@ test.concurrent("a mission is confirmed at a pi with no integration, though its 
   await write.release();
   expect((await job.done).record).toMatchObject({ result: "sent", evidence: "transcript" });
 });
+
+test.concurrent("a rerun knows its text under a person's words, and sends it once they are saved", async () => {
+  await using w = await world({ standIn: true });
+  const agent = await w.agent();
+  const argv = ["pm-dispatch", "--term", agent.term, "--file", w.write("m.md", "Go."), "--id", "m"];
+  await w.faults.eatEnters(1);
+  const write = await w.faults.hold("pane.send_input", { when: "after" });
+  const job = w.start([...argv, "--confirm", "200ms"]);
+  await write.reached();
+  await agent.type("theirs");
+  await agent.waitFor("theirs");
+  await write.release();
+  expect((await job.done).status).toBe(8);
+  expect((await w.run(argv)).record.reason).toBe("stray_composer_text");
+  const { record } = await w.run([...argv, "--clear-stray"]);
+  expect([record.result, w.read(record.saved_draft)]).toEqual(["sent", expect.stringContaining("theirs")]);
+  expect(prompts(w.home)).toEqual([expect.not.stringContaining("theirs")]);
+});

@@ -32,6 +32,11 @@ export function holdsOurText(agent: Agent, screen: Screen, text: string): boolea
   return draft === ours || (screen.draftCut && draft.length >= TELLING && ours.endsWith(draft));
 }
 
+/** Whether the composer holds our text, with someone's words before or after it. */
+export function holdsOurTextAndMore({ draft }: Screen, text: string): boolean {
+  return draft !== null && text.length >= TELLING && squash(draft).includes(squash(text));
+}
+
 function isEcho(shown: string, ours: string): boolean {
   const drawn = asEchoed(shown);
   if (drawn === ours) return true;

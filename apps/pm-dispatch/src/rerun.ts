@@ -4,7 +4,7 @@ import { type Dispatch, dispatchesTo, identityOf, promptDigest } from "@drover/c
 import { sameProcess } from "@drover/core/proc/identity";
 import { pollUntil } from "@drover/core/proc/wait";
 import { readHint } from "./decide";
-import { conversationDigest, holdsOurText, proofOnScreen } from "./evidence";
+import { conversationDigest, holdsOurText, holdsOurTextAndMore, proofOnScreen } from "./evidence";
 import { observeAgain, type Sight } from "./pane";
 import type { Payload } from "./payload";
 import { isCommand } from "./text";
@@ -60,7 +60,7 @@ export function fateOf(traces: Traces): Fate {
 function tracesOf(entry: Dispatch, text: string, sight: Sight, transcripts: Transcripts): Traces {
   const { proved, screen } = sight;
   const same = sameProcess(entry.process, proved.process);
-  const inComposer = holdsOurText(proved.agent, screen, text);
+  const inComposer = holdsOurText(proved.agent, screen, text) || holdsOurTextAndMore(screen, text);
   const proofs = [transcripts.proof(sight), same && !inComposer ? proofOnScreen(screen, text, entry) : null];
   const { session, source } = proved.conversation;
   // Claude Code names its session before it has a transcript, which the first prompt makes.
