@@ -39,6 +39,7 @@ export class Keyboard {
         if (dialog) await this.inDialog(dialog, input, at);
         else await this.inComposer(eaten ? { key: "newline" } : input, at);
       }
+      if (process.env.SCRIPTED_LOG_COMPOSER) this.agent.log("composer", { text: this.agent.view.editor.expanded() });
       this.agent.draw();
     });
   }

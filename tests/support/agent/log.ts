@@ -15,7 +15,8 @@ export type AgentEvent = {
     | "run"
     | "end"
     | "exit"
-    | "eaten";
+    | "eaten"
+    | "composer";
   /** Milliseconds since the epoch. */
   at: number;
   pid: number;
