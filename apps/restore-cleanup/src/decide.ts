@@ -1,5 +1,6 @@
 // Whether a pane is a restore's empty shell, which can be closed alone. Whatever is not proved keeps the pane.
 import { pickAgent } from "@drover/core/fleet/occupant";
+import { takenAlong } from "@drover/core/herdr/group";
 import type { Pane, ProcessInfo, Workspace } from "@drover/core/herdr/types";
 import { isPid } from "@drover/core/proc/identity";
 import { isShell } from "@drover/core/proc/inspect";
@@ -36,19 +37,11 @@ function foregroundObjection(info: ProcessInfo): Keep | null {
   return { reason: "busy", message: `it runs ${[...new Set(processes.map(({ name }) => name))].join(", ")}` };
 }
 
-/** The last pane takes its workspace along, and the workspace of a main checkout takes all of that repository's. */
 function groupObjection({ pane, panes, workspaces }: Seen): Keep | null {
-  if (panes.some((other) => other.workspace_id === pane.workspace_id && other.pane_id !== pane.pane_id)) return null;
-  const own = workspaces.find(({ workspace_id }) => workspace_id === pane.workspace_id);
-  if (!own) return { reason: "unreadable", message: "herdr does not list its workspace" };
-  if (!own.worktree || own.worktree.is_linked_worktree === true) return null;
-  const key = own.worktree.repo_key;
-  // A repository that herdr does not name may be the same one.
-  const mayShareRepository = ({ worktree }: Workspace): boolean =>
-    !!worktree && (!key || !worktree.repo_key || worktree.repo_key === key);
-  const group = workspaces.filter((other) => other !== own && mayShareRepository(other));
+  const group = takenAlong(pane, panes, workspaces);
+  if (!group) return { reason: "unreadable", message: "herdr does not list its workspace" };
   if (group.length === 0) return null;
-  const ids = group.map(({ workspace_id }) => workspace_id).join(", ");
+  const ids = group.join(", ");
   return { reason: "would_close_group", message: `it is its workspace's last pane, and ${ids} would close with it` };
 }
 
