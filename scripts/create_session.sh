@@ -34,9 +34,15 @@ shift
 
 form=json
 [ -t 1 ] && form=text
-dry_run=
+dry_run='' is_value=''
 for word in "$@"; do
+  if [ -n "$is_value" ]; then
+    is_value=
+    continue
+  fi
   case $word in
+    # These take free text, which may look like a flag.
+    --cwd | --label | --env | --hook | --setup) is_value=yes ;;
     --) break ;;
     -h | --help) help; exit ;;
     --dry-run) dry_run=--dry-run ;;

@@ -97,3 +97,9 @@ test.concurrent("the manual's recipe for one's own lib.sh closes a restored shel
   expect(cleaned).toMatchObject({ status: 0, records: [{ result: "closed" }] });
   expect(await w.panes()).toEqual([]);
 });
+
+test.concurrent("a value that looks like one of create_session.sh's own flags is a value", async () => {
+  await using w = await fleetWorld();
+  const created = await w.run(["create_session.sh", "api", "--label", "--dry-run"]);
+  expect(created).toMatchObject({ status: 0, record: { result: "started", label: "--dry-run" } });
+});
