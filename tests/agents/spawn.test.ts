@@ -113,3 +113,36 @@ test("Codex commits in a lane exactly when it gets no sandbox warning", async ()
     expect([committed, agent.warnings.length]).toEqual(index === 0 ? [false, 1] : [true, 0]);
   }
 });
+
+test("a Codex that outlives its killed launcher is named, and the hint frees its conversation", async () => {
+  await using w = await realWorld();
+  w.write("m.md", "[[say Seventeen.]]");
+  const { record } = await w.sh("agent-spawn --name api --backend codex | pm-dispatch - --file m.md | pm-await -");
+  process.kill(record.process.pid, "SIGKILL");
+  await w.until(() => !w.processes().includes(record.process.pid), "the launcher to die");
+
+  const refused = await w.run(["agent-spawn", "--resume", "api"]);
+  expect(refused).toMatchObject({ status: 3, record: { reason: "agent_not_foreground" } });
+  expect(await w.panes()).toHaveLength(1);
+  expect((await w.sh(refused.record.hint)).status).toBe(0);
+  const resumed = await w.run(["agent-spawn", "--resume", "api"]);
+  expect(resumed.record).toMatchObject({ result: "resumed", session: record.session });
+});
+
+test.each(["claude", "codex"])("%s --worktree is resumed in that worktree, and makes no other", async (backend) => {
+  await using w = await realWorld();
+  const repo = await w.repo();
+  const flags = ["--backend", backend, "--cwd", repo.path, "--trust"];
+  const access = backend === "claude" ? "--allowedTools=Bash" : "--yolo";
+  const first = await spawn(w, "--name", "api", ...flags, "--", access, "--worktree");
+  w.write("m.md", "[[run echo here >> seen]]");
+  const mission = "pm-dispatch --name api --file m.md --wait 30s | pm-await -";
+  expect((await w.sh(mission)).status).toBe(0);
+  const worktrees = await repo.git("worktree", "list");
+  const [, own] = worktrees.split("\n").map((row) => row.split(" ")[0]);
+  await w.pane(first).close();
+  expect(await spawn(w, "--resume", "api")).toMatchObject({ ok: true, result: "resumed" });
+  expect((await w.sh(mission)).status).toBe(0);
+  expect(w.read(`${own}/seen`)).toBe("here\nhere\n");
+  expect(await repo.git("worktree", "list")).toBe(worktrees);
+});

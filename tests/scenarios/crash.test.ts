@@ -128,6 +128,40 @@ test.concurrent("a Codex that is not prompted between two crashes leaves one pan
   }
 });
 
+test.concurrent("with no integration each shell that stays is told of, and the agent's pane stops shrinking", async () => {
+  await using w = await fleetWorld({ env: { SCRIPTED_INTEGRATION: "0" } });
+  let agent = await create(w, "api");
+  for (let round = 1; round <= 3; round++) {
+    await w.stopServer();
+    const { record, stderr } = await resume(w, "api");
+    expect(stderr).toContain(`The shell in ${agent.pane}, where api was, stays open`);
+    expect(stderr).toContain("herdr integration install claude");
+    expect(record).toMatchObject({
+      result: "resumed",
+      session: agent.session,
+      workspace: agent.workspace,
+      label: "api",
+    });
+    agent = record;
+    const { layout } = await w.call("pane.layout", { pane_id: agent.pane });
+    expect(layout.panes.find(({ pane_id }: any) => pane_id === agent.pane).rect.width).toBeGreaterThanOrEqual(40);
+  }
+});
+
+test.concurrent("an agent in a narrow pane comes back in that very place", async () => {
+  await using w = await fleetWorld();
+  const agent = await create(w, "api");
+  await w.call("pane.split", { target_pane_id: agent.pane, direction: "right", ratio: 0.4 });
+  const rects = async (pane_id: string) =>
+    (await w.call("pane.layout", { pane_id })).layout.panes.map(({ rect }: any) => rect);
+  await w.until(() => w.pane(agent).session());
+  const before = await rects(agent.pane);
+  await w.stopServer();
+  const { record, stderr } = await resume(w, "api");
+  expect(stderr).toBe(`Closed ${agent.pane}, the empty shell that api left\n`);
+  expect(await rects(record.pane)).toEqual(before);
+});
+
 test.concurrent("two resumes at once give one server, one agent and one pane", async () => {
   await using w = await fleetWorld();
   const agent = await create(w, "api");

@@ -4,11 +4,13 @@ import { Exit, Failure, failure, usageError } from "@drover/core/cli/failure";
 import type { Fields } from "@drover/core/cli/record";
 import { ownTerm } from "@drover/core/fleet/place";
 import { type Herdr, isHerdrError, isPane } from "@drover/core/herdr/client";
+import { takenAlong } from "@drover/core/herdr/group";
 import { ServerFault } from "@drover/core/herdr/transport";
-import type { Pane, Workspace } from "@drover/core/herdr/types";
+import type { Pane } from "@drover/core/herdr/types";
 import type { Attempt } from "./undo";
 
-export type Place = { at: "workspace" } | { at: "tab"; workspace: string } | { at: "split"; pane: Pane };
+export type Place =
+  { at: "workspace" } | { at: "tab"; workspace: string } | { at: "split"; pane: Pane; direction?: "down" };
 
 export function isFolder(path: string): boolean {
   try {
@@ -47,14 +49,6 @@ export async function chosenPlace(
   return { place, cwd: pane.foreground_cwd ?? pane.cwd };
 }
 
-/** The other workspaces that herdr would close along with this pane. */
-export function takenAlong(pane: Pane, panes: Pane[], workspaces: Workspace[]): Workspace[] {
-  const isLast = panes.every((one) => one.workspace_id !== pane.workspace_id || one.pane_id === pane.pane_id);
-  const own = workspaces.find(({ workspace_id }) => workspace_id === pane.workspace_id);
-  if (!isLast || !own?.worktree || own.worktree.is_linked_worktree) return [];
-  return workspaces.filter((one) => one !== own && one.worktree?.repo_key === own.worktree?.repo_key);
-}
-
 /** Closes a pane that this call made. Gives the reason if it has to stay. */
 export async function closeOwnPane(herdr: Herdr, made: Pane): Promise<string | undefined> {
   const [panes, workspaces] = await Promise.all([herdr.panes(), herdr.workspaces()]);
@@ -63,7 +57,8 @@ export async function closeOwnPane(herdr: Herdr, made: Pane): Promise<string | u
     const isListed = panes.some(({ pane_id }) => pane_id === made.pane_id);
     return isListed ? `the server was replaced, so ${made.pane_id} is not proved to be that pane` : undefined;
   }
-  const others = takenAlong(pane, panes, workspaces).map(({ workspace_id }) => workspace_id);
+  const others = takenAlong(pane, panes, workspaces);
+  if (!others) return "herdr does not list its workspace, so its close could take others along";
   if (others.length > 0) return `closing it would close the worktree workspaces ${others.join(", ")} too`;
   try {
     await herdr.call("pane.close", { pane_id: pane.pane_id });
@@ -83,7 +78,7 @@ export function ownPaneIn(reply: Fields, method: string, herdr: Herdr, attempt: 
 function requestFor(place: Place, label: string | undefined): [method: string, params: object] {
   if (place.at === "workspace") return ["workspace.create", { label }];
   if (place.at === "tab") return ["tab.create", { workspace_id: place.workspace, label }];
-  return ["pane.split", { target_pane_id: place.pane.pane_id, direction: "right" }];
+  return ["pane.split", { target_pane_id: place.pane.pane_id, direction: place.direction ?? "right" }];
 }
 
 /** `title` labels a new workspace or tab. */

@@ -2,41 +2,24 @@
 import { existsSync, realpathSync } from "node:fs";
 import { AGENTS } from "@drover/core/agents/registry";
 import { failure } from "@drover/core/cli/failure";
+import type { Fields } from "@drover/core/cli/record";
 import { maskSecrets } from "@drover/core/cli/secrets";
 import { type NamedAgent, requireName } from "@drover/core/fleet/names";
 import { findTranscript } from "@drover/core/fleet/transcripts";
 import { type Herdr, herdrAt } from "@drover/core/herdr/client";
 import { chosenSocket } from "@drover/core/herdr/socket";
-import type { Pane, Workspace } from "@drover/core/herdr/types";
+import type { Pane } from "@drover/core/herdr/types";
 import type { Options } from "./flags";
 import { commonFolder } from "./lane/git";
 import { openLane } from "./lane/lane";
 import { chosenPlace, isFolder, openPane, type Place, requireFolder } from "./place";
 import { arrived, type Report, warned } from "./report";
 import { findRunning, laneFields, reportRunning, withName } from "./running";
+import { formerPlace, leftoverWarning, placeBeside, sizeOf } from "./seat";
 import { startAgent } from "./start";
 import { Attempt } from "./undo";
-import { hasIntegration, unreadableWarning } from "./warnings";
+import { hasIntegration, integrationWarning, unreadableWarning } from "./warnings";
 import { namedProgram } from "./wiring";
-
-/** Beside the shell that it left, else in the workspace that it was in, else in a new one. */
-export function formerPlace(named: NamedAgent, panes: Pane[], workspaces: Workspace[]): Place {
-  const { seat, sessions } = named;
-  const shells = panes.filter(({ agent }) => !agent);
-  const holds = (session: string | null) => (pane: Pane) => pane.agent_session?.value === session;
-  const looksTheSame = (pane: Pane): boolean =>
-    pane.pane_id === seat?.pane && !pane.agent_session && pane.label === named.label;
-  const pane =
-    panes.find(({ terminal_id }) => terminal_id === named.term) ??
-    shells.find(holds(named.session)) ??
-    shells.find((shell) => sessions.some((session) => holds(session)(shell))) ??
-    shells.find(looksTheSame);
-  if (pane) return { at: "split", pane };
-  const workspace = workspaces.find(
-    (one) => one.workspace_id === seat?.workspace && one.label === seat.workspace_label,
-  );
-  return workspace ? { at: "tab", workspace: workspace.workspace_id } : { at: "workspace" };
-}
 
 /** The session to reopen. Null if it never had a prompt, since no agent saves a conversation before one. */
 function sessionToResume({ backend, session, transcript, prompted, cwd, env }: NamedAgent): string | null {
@@ -72,21 +55,28 @@ async function resumeOn(herdr: Herdr, recorded: NamedAgent, flags: Options): Pro
   const cwd = requireFolder(recorded.cwd);
   const [panes, workspaces] = await Promise.all([herdr.panes(), herdr.workspaces()]);
   const here = recorded.socket === herdr.socket ? recorded : { ...recorded, seat: null };
-  const place = (await chosenPlace(herdr, panes, flags))?.place ?? formerPlace(here, panes, workspaces);
+  const chosen = (await chosenPlace(herdr, panes, flags))?.place ?? formerPlace(here, panes, workspaces);
+  const former = chosen.at === "split" && flags.beside === undefined ? chosen.pane : null;
+  const place = former ? placeBeside(here, former, await sizeOf(herdr, former)) : chosen;
   const session = sessionToResume(recorded);
   const agent = AGENTS[backend];
   const launch = { args: agent.lastingArgs(recorded.args), fullAccess: recorded.full_access };
   const args = session ? agent.resumeArgs(session, launch) : agent.launchArgs(launch);
   const named = session ? recorded : { ...recorded, session, transcript: null, prompted: false };
   const program = namedProgram(named, args, flags["dry-run"]);
-  const outcome = { ...laneFields(named), warnings: warned(unreadableWarning(backend)) };
+  const env = { ...process.env, ...named.env };
+  const outcomeAmong = (listed: Pane[]): Fields => {
+    const leftover = leftoverWarning(here, listed);
+    const cure = leftover.length > 0 ? integrationWarning(backend, env) : [];
+    return { ...laneFields(named), warnings: warned([...unreadableWarning(backend), ...leftover, ...cure]) };
+  };
   // A person may have renamed the pane since.
-  const former = place.at === "split" && flags.beside === undefined ? place.pane : null;
   const label = former?.label ?? named.label ?? name;
 
   if (flags["dry-run"]) {
     const plan = { socket: herdr.socket, name, backend, cwd, label, args: program.argv.slice(1).map(maskSecrets) };
-    return { ok: true, ...plan, session, ...outcome, result: session ? "would_resume" : "would_start", dry_run: true };
+    const result = session ? "would_resume" : "would_start";
+    return { ok: true, ...plan, session, ...outcomeAmong(panes), result, dry_run: true };
   }
   return Attempt.run(async (attempt) => {
     const pane = await reopen(herdr, attempt, named, place);
@@ -100,10 +90,10 @@ async function resumeOn(herdr: Herdr, recorded: NamedAgent, flags: Options): Pro
       timeout: flags.timeout,
     };
     const arrival = await startAgent(start, attempt);
-    if (session && backend === "codex" && hasIntegration(backend, { ...process.env, ...named.env })) {
-      await tellHerdr(herdr, pane, session);
-    }
-    return arrived(herdr, arrival, name, { ...outcome, result: session ? "resumed" : "started_afresh" });
+    if (session && backend === "codex" && hasIntegration(backend, env)) await tellHerdr(herdr, pane, session);
+    // Listed anew, since herdr drops an agent and its session a moment after it dies.
+    const others = (await herdr.panes()).filter(({ terminal_id }) => terminal_id !== pane.terminal_id);
+    return arrived(herdr, arrival, name, { ...outcomeAmong(others), result: session ? "resumed" : "started_afresh" });
   });
 }
 

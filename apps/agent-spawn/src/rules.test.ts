@@ -6,11 +6,10 @@ import { parseFlags } from "@drover/core/cli/flags";
 import { checkFlags, FLAGS, parseEnv } from "./flags";
 import { isSandboxed } from "./lane/sandbox";
 import { otherPath } from "./lane/worktree";
-import { takenAlong } from "./place";
 import { needsLogin, stageOf } from "./ready";
-import { formerPlace } from "./resume";
 import { lacking } from "./running";
 import { launchLine } from "./script";
+import { formerPlace, leftoverWarning, placeBeside } from "./seat";
 import { readSettings, takeSettings, withHooks } from "./settings";
 
 const pane = (id: string, more: object = {}): any => ({
@@ -90,23 +89,6 @@ test.each([
   expect(needsLogin({ wall: null, screen } as any)).toBe(expected);
 });
 
-describe("R2: what a close takes along", () => {
-  const workspace = (id: string, key: string, linked: boolean): any => ({
-    workspace_id: id,
-    worktree: { repo_key: key, is_linked_worktree: linked },
-  });
-  const all = [workspace("w1", "a", false), workspace("w2", "a", true), workspace("w3", "b", false)];
-  test.each([
-    ["a parent's last pane", ["w1:p1"], ["w2"]],
-    ["one of a parent's panes", ["w1:p1", "w1:p2"], []],
-    ["a lane's last pane", ["w2:p1"], []],
-    ["a parent with no lane", ["w3:p1"], []],
-  ])("%s", (_, ids, taken) => {
-    const panes = ids.map((id) => pane(id));
-    expect(takenAlong(panes[0], panes, all).map(({ workspace_id }) => workspace_id)).toEqual([...taken]);
-  });
-});
-
 describe("where a resume starts", () => {
   const seat = { pane: "w1:p1", workspace: "w1", workspace_label: "api" };
   const named: any = { term: "term_old", session: "new", sessions: ["old", "new"], label: "API", seat };
@@ -121,6 +103,27 @@ describe("where a resume starts", () => {
     const place = formerPlace(named, [...panes], [{ workspace_id: "w1", label, focused: false }]);
     expect(place.at === "split" ? place.pane.pane_id : place.at).toBe(expected);
   });
+
+  test.each([
+    ["a wide shell", {}, { width: 80, height: 10 }, "right"],
+    ["a shell of unknown size", {}, undefined, "right"],
+    ["a narrow shell that stays", {}, { width: 79, height: 40 }, "tab"],
+    ["a narrow shell that will be closed", holding("old"), { width: 20, height: 24 }, "down"],
+    ["a narrow and low one", holding("old"), { width: 79, height: 23 }, "tab"],
+  ])("%s", (_, more, size, expected) => {
+    const place = placeBeside(named, pane("w1:p1", more), size);
+    expect(place.at === "split" ? (place.direction ?? "right") : place.at).toBe(expected);
+  });
+
+  test.each([
+    ["its own terminal", pane("w2:p1", { terminal_id: "term_old" }), 1],
+    ["its restored pane", pane("w1:p1", { label: "API" }), 1],
+    ["not one that restore-cleanup will report", pane("w1:p1", { label: "API", ...holding("new") }), 0],
+    ["not another agent's", pane("w1:p1", { label: "API", agent: "codex" }), 0],
+    ["not a pane whose id was given out again", pane("w1:p1"), 0],
+  ])("a shell that stays is told of: %s", (_, shell, count) => {
+    expect(leftoverWarning(named, [shell])).toHaveLength(count);
+  });
 });
 
 test.each([
@@ -128,7 +131,12 @@ test.each([
   ["--resume id --model haiku", { A: "2" }, ["--dangerously-skip-permissions", "--model opus", "$A"]],
   ["--model opus --dangerously-skip-permissions", null, []],
 ])("S3: claude %s with %j lacks %j", (line, env, missing) => {
-  const named: any = { backend: "claude", args: ["--model", "opus", "a prompt"], full_access: true, env: { A: "1" } };
+  const named: any = {
+    backend: "claude",
+    args: ["-w", "--model", "opus", "a prompt"],
+    full_access: true,
+    env: { A: "1" },
+  };
   expect(lacking(named, ["claude", ...line.split(" ")], env)).toEqual([...missing]);
 });
 

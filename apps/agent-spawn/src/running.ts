@@ -14,6 +14,7 @@ import { environmentOf } from "@drover/core/proc/inspect";
 import { pollUntil } from "@drover/core/proc/wait";
 import { withLock } from "@drover/core/store/lock";
 import type { Options } from "./flags";
+import { refuseOrphans } from "./orphan";
 import { type Arrival, awaitReady, stageOf } from "./ready";
 import { arrived, isWall, type Report, warned } from "./report";
 import { Attempt } from "./undo";
@@ -70,8 +71,10 @@ export async function findRunning(herdr: Herdr, named: NamedAgent, panes: Pane[]
       const message = `${named.name} is running on another server, ${named.socket}`;
       throw refusal("name_taken", message, { hint: commandLine("pm-inspect", "resolve", "--name", named.name) });
     }
-    if (error.status === Exit.gone || (error.reason === "wrong_agent" && !isRunning(named))) return null;
-    throw error;
+    const hasEnded = error.status === Exit.gone || (error.reason === "wrong_agent" && !isRunning(named));
+    if (!hasEnded) throw error;
+    await refuseOrphans(named);
+    return null;
   }
 }
 
@@ -81,8 +84,10 @@ export function lacking(named: NamedAgent, argv: string[], env: Record<string, s
   const wanted = agent.lastingArgs(agent.launchArgs({ args: named.args, fullAccess: named.full_access }));
   const groups = wanted.length > 0 ? wanted.join("\0").split(/\0(?=-)/) : [];
   const live = `\0${argv.join("\0")}\0`;
+  // A conversation keeps its worktree, so no resume has that flag.
+  const isLacking = (group: string): boolean => !/^(-w|--worktree)\b/.test(group) && !live.includes(`\0${group}\0`);
   return [
-    ...groups.filter((group) => !live.includes(`\0${group}\0`)).map((group) => commandLine(...group.split("\0"))),
+    ...groups.filter(isLacking).map((group) => commandLine(...group.split("\0"))),
     ...Object.keys(named.env)
       .filter((key) => env !== null && env[key] !== named.env[key])
       .map((key) => `$${key}`),

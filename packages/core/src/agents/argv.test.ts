@@ -9,6 +9,7 @@ test.each([
   ["claude", ["--add-dir", "a", "b", "--", "--fix"], ["--add-dir", "a", "b"]],
   ["claude", ["--append-system-prompt", "--resume", "go"], ["--append-system-prompt", "--resume"]],
   ["claude", ["--setting-sources", "", "go"], ["--setting-sources", ""]],
+  ["codex", ["--worktree", "go"], ["--worktree"]],
   ["claude", ["--newer", "value"], ["--newer", "value"]],
   ["claude", ["--newer", "fix the parser"], ["--newer"]],
   ["codex", ["-c", "a=b", "-m", "x", "--search", "go"], ["-c", "a=b", "-m", "x", "--search"]],
@@ -33,6 +34,14 @@ test.each([
   ],
   ["codex", false, [], ["--no-daemon"], ["resume", "S", "--no-daemon"]],
   ["codex", true, ["--no-daemon"], [CODEX_FULL, "--no-daemon"], ["resume", "S", CODEX_FULL, "--no-daemon"]],
+  ["claude", false, ["-w", "x", "--ide"], ["-w", "x", "--ide"], ["--resume", "S", "--ide"]],
+  [
+    "codex",
+    false,
+    ["--worktree"],
+    ["--no-daemon", "--worktree"],
+    ["resume", "S", "--no-daemon", "-c", 'tui.resume_cwd="session"'],
+  ],
   ["pi", true, ["go"], ["go"], ["--session", "S"]],
   ["hermes", false, [], [], ["--resume", "S"]],
 ])("%s, full access %p, %j", (backend, fullAccess, args, launch, resume) => {

@@ -24,6 +24,9 @@ const GRAMMAR: Grammar = {
   passing: words("-c --continue -r --resume --session-id --fork-session --from-pr --teleport"),
 };
 
+/** A resumed conversation goes back to its worktree by itself. With the flag it would move to a new one. */
+const RESUMING: Grammar = { ...GRAMMAR, passing: [...GRAMMAR.passing, "-w", "--worktree"] };
+
 export const claude: Agent = {
   backend: "claude",
   readable: true,
@@ -31,7 +34,7 @@ export const claude: Agent = {
   isProcess: (argv) => runsProgram(argv, "claude", /\/claude-code\/cli[\w-]*\.c?js$|\/claude\/versions\/[^/]+$/),
   launchArgs: ({ args, fullAccess }) => withSwitches(fullAccess ? FULL_ACCESS : [], args, GRAMMAR),
   lastingArgs: (args) => lastingFlags(args, GRAMMAR),
-  resumeArgs: (session, launch) => ["--resume", session, ...claude.lastingArgs(claude.launchArgs(launch))],
+  resumeArgs: (session, launch) => ["--resume", session, ...lastingFlags(claude.launchArgs(launch), RESUMING)],
   queueKey: "enter",
   mention: (path) => (/^[\w./-]+$/.test(path) ? `@${path}` : `@"${path}"`),
   isPasteToken: (draft) => /^\[Pastedtext#\d+(\+\d+lines?)?\]$/.test(draft.replace(/\s/g, "")),

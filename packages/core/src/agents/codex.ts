@@ -16,8 +16,11 @@ const GRAMMAR: Grammar = {
     -p --profile -s --sandbox -C --cd --add-dir -a --ask-for-approval`),
   optional: [],
   variadic: words("-i --image"),
-  passing: words("--last --all --include-non-interactive -i --image --worktree"),
+  passing: words("--last --all --include-non-interactive -i --image"),
 };
+
+/** With `--worktree` a resume would move to a new worktree, and without this it would ask which folder is meant. */
+const OWN_WORKTREE = ["-c", 'tui.resume_cwd="session"'];
 
 export const codex: Agent = {
   backend: "codex",
@@ -29,7 +32,10 @@ export const codex: Agent = {
     return withSwitches([OWN_SERVER, ...access], args, GRAMMAR);
   },
   lastingArgs: (args) => lastingFlags(args, GRAMMAR),
-  resumeArgs: (session, launch) => ["resume", session, ...codex.lastingArgs(codex.launchArgs(launch))],
+  resumeArgs(session, launch) {
+    const flags = codex.lastingArgs(codex.launchArgs(launch));
+    return ["resume", session, ...flags.flatMap((flag) => (flag === "--worktree" ? OWN_WORKTREE : flag))];
+  },
   queueKey: "tab",
   mention: (path) => (/\s/.test(path) ? `"${path}"` : path),
   isPasteToken: (draft) => /^\[PastedContent\d+chars\](#\d+)?$/.test(draft.replace(/\s/g, "")),
