@@ -28,6 +28,10 @@ test.concurrent("start, exec, evidence, list and stop do a run in steps", async 
   // The client outlives `start`, so a later pane gets its size too.
   await until(async () => (await w.callAt(socket, "pane.list")).panes[1].scroll.viewport_rows === 29);
   await Promise.all([1, 2, 3].map((n) => verb(w, "exec", name, "--", "echo", `parallel ${n}`)));
+  const plain = await verb(w, "exec", name, "--", w.write("plain", 'echo "[$1]"', 0o755), "a b");
+  expect([plain.status, plain.stdout]).toEqual([0, "[a b]\n"]);
+  const broken = await verb(w, "exec", name, "--", w.write("broken", "#!/no/such/shell\n", 0o755));
+  expect(broken.status).toBeOneOf([126, 127]);
   expect(w.read(report)).toContain("Not run yet");
 
   const { record } = await verb(w, "evidence", name);

@@ -83,14 +83,25 @@ async function drain(tees: Tee[]): Promise<void> {
 
 type Outcome = Pick<Step, "ended_by"> & { status: number; ms: number; stdout: string; stderr: string };
 
+/** In a process group of its own, so that one signal reaches a whole pipeline. */
+function spawn(argv: string[], env: Record<string, string>): Bun.Subprocess<"inherit", "pipe", "pipe"> {
+  const start = (words: string[]): ReturnType<typeof spawn> =>
+    Bun.spawn(words, { env, stdio: ["inherit", "pipe", "pipe"], detached: true });
+  try {
+    return start(argv);
+  } catch {
+    // A shell runs a script that has no #! line, and otherwise gives the usual message and status.
+    return start(["/bin/sh", "-c", 'exec "$@"', "herdr-throwaway", ...argv]);
+  }
+}
+
 async function execute(
   argv: string[],
   env: Record<string, string>,
   { timeout, signal, last }: StepOptions,
 ): Promise<Outcome> {
   const began = performance.now();
-  // A process group of its own lets one signal reach a whole pipeline.
-  const child = Bun.spawn(argv, { env, stdio: ["inherit", "pipe", "pipe"], detached: true });
+  const child = spawn(argv, env);
   const tell = (name: NodeJS.Signals): void => signalQuietly(-child.pid, name);
   const stdout = new Tee(child.stdout, STDOUT, () => tell("SIGPIPE"));
   const stderr = new Tee(child.stderr, STDERR, () => {});
