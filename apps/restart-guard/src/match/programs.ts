@@ -113,6 +113,7 @@ const PROGRAMS: Record<string, Program> = {
   bun: interpreter({ short: "er" }, "-e"),
   caffeinate: wrapper({ short: "tw" }),
   chronic: wrapper(),
+  chroot: wrapper({ skip: 1 }),
   chrt: wrapper({ skip: 1, inert: "-p" }),
   command: wrapper({ inert: "-v -V" }),
   conda: CONDA,

@@ -57,6 +57,9 @@ test.each([
   "env -S 'python3 -u' r.py",
   "./r.py -- --help",
   "./r.py --help; ./r.py",
+  "tee go.sh <<< ./r.py; sh go.sh",
+  "printf '#!/usr/bin/env bash\\n./r.py' >go; ./go",
+  "chroot /srv ./r.py",
   "bash -x r.sh",
   ". ./r.sh",
   "./r.py; echo 'never closed",
@@ -65,6 +68,7 @@ test.each([
 test.each([
   "",
   "go() { ./r.py; }",
+  "printf '#!/usr/bin/env python3\\n\"./r.py\"' >go; ./go",
   "bash -n r.sh",
   "node --check r.py",
   "sudo -e r.py",

@@ -147,9 +147,10 @@ class Walk implements Scope {
     return this.isScript(file) ? SCRIPT_TEXT : (this.files.get(normalize(file)) ?? "");
   }
 
-  /** The builtins that set variables. */
+  /** The builtins that set variables, and `tee`. */
   private setBy(program: string, args: string[], stdin: string): void {
     const { rest } = readOptions(args, { short: program === "read" ? "dnptu" : "o" });
+    if (program === "tee") for (const file of rest) this.files.set(normalize(file), stdin);
     if (program === "unset") for (const name of rest) this.variables.delete(name);
     if (program === "read") this.variables.set(rest[0] ?? "REPLY", [stdin.split("\n", 1)[0] ?? ""]);
     if (program === "set" && rest.length > 0) this.withArguments(["", ...rest], () => "");
@@ -162,8 +163,12 @@ class Walk implements Scope {
     if (body) return this.withArguments(["", ...args], () => this.visit(body, stdin));
     if (this.isScript(program)) this.runs ||= !asksForHelp(args);
     this.setBy(program, args, stdin);
-    const isWritten = program.includes("/") && this.files.has(normalize(program));
-    const steps = isWritten ? [{ file: program, shell: true, args }] : stepsOf(argv, stdin);
+    const text = program.includes("/") ? this.files.get(normalize(program)) : undefined;
+    const shebang = /^#!(.*)/
+      .exec(text ?? "")?.[1]
+      ?.trim()
+      .split(/\s+/) ?? ["sh"];
+    const steps = stepsOf(text === undefined ? argv : [...shebang, ...argv], stdin);
     const outputs = steps.map((step) => this.bounded(() => this.follow(step, stdin)));
     const output = outputs.join("") + printed(basename(program), args, (file) => this.contents(file, stdin));
     return output.slice(0, MAX_TEXT);
