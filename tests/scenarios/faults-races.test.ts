@@ -61,3 +61,29 @@ test.concurrent("a rerun knows its text under a person's words, and sends it onc
   expect([record.result, w.read(record.saved_draft)]).toEqual(["sent", expect.stringContaining("theirs")]);
   expect(prompts(w.home)).toEqual([expect.not.stringContaining("theirs")]);
 });
+
+test.concurrent.each([true, false])(
+  "a stranger whose pane kept a dead agent's session is not its heir (named: %p)",
+  async (named) => {
+    await using w = await world();
+    const { record: first } = await w.run(["agent-spawn", "--backend", "codex", ...(named ? ["--name", "api"] : [])]);
+    const { record: api } = await w.sh(
+      `pm-dispatch --term ${first.term} --file ${w.write("m.md", "Go.")} | pm-await -`,
+    );
+    const stranger = await w.agent({ backend: "codex" });
+    const report = { source: "herdr:codex", agent: "codex", agent_session_id: api.session };
+    await w.call("pane.report_agent_session", { pane_id: stranger.pane, ...report });
+    // The transcript is now newer than the stranger.
+    await w.sh(`pm-dispatch --term ${api.term} --file m.md --wait 30s | pm-await -`);
+    await w.pane(api).close();
+    await w.until(() => !w.processes().includes(api.process.pid));
+    expect(await stranger.session()).toBe(api.session);
+
+    const { record } = await w.run(["pm-dispatch", "-", "--text", "hello"], { stdin: JSON.stringify(api) });
+    expect(record.reason).toBe("target_gone");
+    expect(prompts(w.home)).toHaveLength(2);
+    if (!named) return;
+    expect((await w.run(["pm-inspect", "resolve", "--term", stranger.term])).record.session).toBeNull();
+    expect((await w.run(["agent-spawn", "--resume", "api"])).record.result).toBe("resumed");
+  },
+);

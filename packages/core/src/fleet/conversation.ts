@@ -73,6 +73,15 @@ function sessionInArguments(argv: string[]): string | null {
   return match?.[1] ?? null;
 }
 
+/**
+ * Whether only herdr says that the agent is in this conversation. A pane keeps its session for whatever starts there
+ * next, so that cannot prove that one process carries on another's.
+ */
+export function isHearsay({ session, source }: Conversation, argv: string[]): boolean {
+  const launched = sessionInArguments(argv);
+  return source === "herdr" && !(launched !== null && session?.includes(launched));
+}
+
 export function conversationOf(speaker: Speaker): Conversation {
   const { agent, pane, process: id, named } = speaker;
   const env = environmentOf(id.pid) ?? { ...process.env, ...named?.env };

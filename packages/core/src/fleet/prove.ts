@@ -4,7 +4,7 @@ import { commandLine } from "../cli/quote";
 import { type Herdr, herdrAt } from "../herdr/client";
 import type { Pane, ProcessInfo } from "../herdr/types";
 import { liveness, type ProcessId, sameProcess } from "../proc/identity";
-import { type Conversation, conversationOf } from "./conversation";
+import { type Conversation, conversationOf, isHearsay } from "./conversation";
 import { hasBeen, isName, listNames, type NamedAgent, readName } from "./names";
 import { foregroundOf, type Occupant, occupantIn, occupantsOf } from "./occupant";
 import { type Target, targetLabel } from "./target";
@@ -19,10 +19,16 @@ export interface Proved extends Occupant {
   resolvedBy: ResolvedBy;
 }
 
+const UNKNOWN: Conversation = { session: null, source: null, transcript: null, state: null };
+
 /** An agent seen in a pane, with its name and conversation. Pass `names` when there are many. */
 export function describe(herdr: Herdr, occupant: Occupant, resolvedBy: ResolvedBy, names?: NamedAgent[]): Proved {
-  const named = (names ?? listNames()).find((one) => sameProcess(one.process, occupant.process)) ?? null;
-  return { ...occupant, herdr, named, resolvedBy, conversation: conversationOf({ ...occupant, named }) };
+  const all = names ?? listNames();
+  const named = all.find((one) => sameProcess(one.process, occupant.process)) ?? null;
+  const heard = conversationOf({ ...occupant, named });
+  const isAnothers = all.some((one) => one !== named && one.sessions.includes(heard.session ?? ""));
+  const conversation = isAnothers && isHearsay(heard, occupant.argv) ? { ...UNKNOWN } : heard;
+  return { ...occupant, herdr, named, resolvedBy, conversation };
 }
 
 /** The name's record, unless the name has since gone to another agent. */
@@ -38,10 +44,18 @@ async function findProcess(herdr: Herdr, panes: Pane[], id: ProcessId, likely: P
   }
 }
 
-async function findHolder(herdr: Herdr, panes: Pane[], session: string): Promise<Proved | undefined> {
+/** `succeeds` is set where the holder would take the place of a known process. */
+async function findHolder(
+  herdr: Herdr,
+  panes: Pane[],
+  session: string,
+  succeeds: boolean,
+): Promise<Proved | undefined> {
   const names = listNames();
   const live = (await occupantsOf(herdr, panes)).map((occupant) => describe(herdr, occupant, "session", names));
-  const holders = live.filter(({ conversation }) => conversation.session === session);
+  const holders = live.filter(
+    ({ conversation, argv }) => conversation.session === session && !(succeeds && isHearsay(conversation, argv)),
+  );
   if (holders.length <= 1) return holders[0];
   const terms = holders.map(({ pane }) => pane.terminal_id);
   throw refusal("ambiguous_session", `Session ${session} is live in ${terms.join(" and ")}. Name one with --term`, {
@@ -93,7 +107,7 @@ async function locate(herdr: Herdr, target: Target, panes: Pane[]): Promise<Prov
   }
 
   const session = named?.session ?? target.session;
-  const holder = session && (await findHolder(herdr, panes, session));
+  const holder = session && (await findHolder(herdr, panes, session, Boolean(target.process)));
   if (holder) return { ...holder, named: holder.named ?? named };
   throw notFound(target, named, pane, info);
 }
