@@ -16,7 +16,7 @@ function section(title: string, counts: [string, number][]): string {
 }
 
 function describe({ struck, answers, faults, gaps }: Report): string {
-  const widest = gaps.length > 0 ? `, typed ${gaps.toSorted((a, b) => a - b).join(", ")} ms before it arrived` : "";
+  const widest = gaps.length > 0 ? `, which came ${gaps.toSorted((a, b) => a - b).join(", ")} ms after them` : "";
   return [
     section("Faults that struck", Object.entries(struck)),
     section("Answers", Object.entries(answers)),
@@ -25,7 +25,9 @@ function describe({ struck, answers, faults, gaps }: Report): string {
       "Must be 0",
       COUNTERS.map((counter) => [counter, faults[counter].length]),
     ),
-    ...COUNTERS.flatMap((counter) => faults[counter].slice(0, 10).map((line) => `${counter}: ${line.trim()}`)),
+    ...COUNTERS.flatMap((counter) =>
+      faults[counter].slice(0, 10).map((line) => `${counter}: ${line.trim().slice(0, 300)}`),
+    ),
   ].join("\n");
 }
 

@@ -11,8 +11,9 @@ const composer = (at, text) => ({ event: "composer", at, pid: 1, text });
 const WORK = { event: "run", at: 30, pid: 1, command: `${LAST_WORK}1` };
 const END = { event: "end", at: 40, pid: 1, text: "Done.\nDONE_1" };
 const CLEAN = [prompt(10, 1, POINTER), WORK, END];
+const GLUED = [prompt(10, 1, `my draft${POINTER}`), WORK, END];
 const said = (...pairs) => ({ verdicts: pairs.map(([result, at]) => ({ result, at })) });
-const draft = (raced = false) => ({ drafts: [{ text: "my draft", pid: 1, at: 4, raced, shown: true }] });
+const draft = (raced = false) => ({ drafts: [{ text: "my draft", pid: 1, raced, shown: true }] });
 
 function counted({ log = CLEAN, verdicts = [{ result: "marker", at: 50 }], expected = "marker", ...others }) {
   const { faults, gaps } = audit({
@@ -36,8 +37,9 @@ test.each([
   ["continued after a restart", { log: [...CLEAN, prompt(20, 2, CONTINUE)] }, []],
   ["continued in the same life", { log: [...CLEAN, prompt(20, 1, CONTINUE)] }, ["double sends"]],
   ["continued after its end", { log: [...CLEAN, prompt(45, 2, CONTINUE)] }, ["double sends"]],
-  ["a draft glued on", { ...draft(), log: [prompt(10, 1, `my draft${POINTER}`), WORK, END] }, ["lost drafts"]],
-  ["a draft in the gap", { ...draft(true), log: [prompt(10, 1, `my draft${POINTER}`), WORK, END] }, ["a gap of 6"]],
+  ["a draft glued on", { ...draft(), log: GLUED }, ["lost drafts"]],
+  ["a draft in the gap", { ...draft(true), log: [composer(4, "my draft"), ...GLUED] }, ["a gap of 6"]],
+  ["a draft long before the write", { ...draft(true), log: [composer(-3000, "my draft"), ...GLUED] }, ["lost drafts"]],
   [
     "a draft rubbed out",
     { ...draft(true), log: [composer(5, "my draft"), composer(6, ""), ...CLEAN] },

@@ -17,7 +17,6 @@ export interface MissionRecord {
 export interface Draft {
   text: string;
   pid: number;
-  at: number;
   /** A dispatcher was running at that agent before the draft was on screen. */
   raced: boolean;
   /** It was seen in the composer. */
@@ -43,10 +42,13 @@ export const COUNTERS = [
   "stuck missions",
 ] as const;
 
+/** A draft that the agent had for longer than this was there to be seen, however loaded the machine. */
+const WIDEST_GAP = 2000;
+
 export interface Audit {
   /** One line for each thing that went wrong. */
   faults: Record<(typeof COUNTERS)[number], string[]>;
-  /** For each draft that raced a dispatcher and went out with its text: the milliseconds from one to the other. */
+  /** For each draft that raced a dispatcher and went out with its text: for how many milliseconds the agent had it. */
   gaps: number[];
 }
 
@@ -135,9 +137,10 @@ export function audit({ log, missions, drafts, saved, shellLines }: Truth): Audi
   for (const draft of drafts) {
     const sent = log.find(({ event, text }) => event === "prompt" && text.includes(draft.text));
     const glued = sent !== undefined && missionsIn(sent.text).length > 0;
-    const entered = log.some(({ event, text }) => event === "composer" && text.includes(draft.text));
+    const entered = log.find(({ event, text }) => event === "composer" && text.includes(draft.text));
     const kept = sent || holds(saved, draft) || composerOf(log, draft.pid).includes(draft.text);
-    if (glued && draft.raced) gaps.push(sent.at - draft.at);
+    const gap = glued ? sent.at - (entered ?? sent).at : 0;
+    if (glued && draft.raced && gap < WIDEST_GAP) gaps.push(gap);
     else if (glued) faults["lost drafts"].push(`"${draft.text}" went out with a mission`);
     else if (entered && !kept) faults["lost drafts"].push(`"${draft.text}" vanished`);
   }

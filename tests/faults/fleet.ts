@@ -185,7 +185,7 @@ export class Fleet {
     const isOpen = last && !["start", "session", "dialog"].includes(last.event) && composerOf(this.log(), pid) === "";
     if (this.upheaval || !isOpen || (earlier && this.isWaiting(earlier))) return null;
     const text = `half a thought, number ${this.drafts.length + 1};`;
-    const draft = { text, pid, at: Date.now(), raced: Boolean(this.dispatchers.get(name)), shown: false };
+    const draft = { text, pid, raced: Boolean(this.dispatchers.get(name)), shown: false };
     this.drafts.push(draft);
     this.pending.set(name, draft);
     await pane.type(text);

@@ -7,7 +7,7 @@ const SCRIPTS: [weight: number, script: string, expected: Expected][] = [
   [20, "[[say At once.]]", "marker"],
   [15, "[[think 0.4]] @", "marker"],
   [10, "[[slow 1]] @", "marker"],
-  [10, "[[say I will print %M once the work is done.]] [[think 0.4]] @ [[say %M]]", "marker"],
+  [10, "[[say I will print %M once the work is done.]] [[run true]] [[think 0.4]] @ [[say %M]]", "marker"],
   [10, "[[run echo %M]] [[think 0.4]] @", "marker"],
   [10, "[[think 0.2]] @ [[say %M]] [[rows 70]]", "marker"],
   [8, "[[say A short rest.]] [[pause 0.4]] @", "marker"],
