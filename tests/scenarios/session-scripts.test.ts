@@ -98,8 +98,10 @@ test.concurrent("the manual's recipe for one's own lib.sh closes a restored shel
   expect(await w.panes()).toEqual([]);
 });
 
-test.concurrent("a value that looks like one of create_session.sh's own flags is a value", async () => {
+test.concurrent("create_session.sh takes a value as a value, and its hints lead to its own server", async () => {
   await using w = await fleetWorld();
   const created = await w.run(["create_session.sh", "api", "--label", "--dry-run"]);
   expect(created).toMatchObject({ status: 0, record: { result: "started", label: "--dry-run" } });
+  const { record } = await w.run(["create_session.sh", "web", "--tab", "term_0"]);
+  expect((await w.sh(record.hint)).stdout).toContain(created.record.term);
 });

@@ -1,6 +1,7 @@
 // Makes the new pane, and closes it again after a failure. Nothing here takes the focus.
 import { accessSync, constants, realpathSync, statSync } from "node:fs";
 import { Exit, Failure, failure, usageError } from "@drover/core/cli/failure";
+import { commandLine } from "@drover/core/cli/quote";
 import type { Fields } from "@drover/core/cli/record";
 import { ownTerm } from "@drover/core/fleet/place";
 import { type Herdr, isHerdrError, isPane } from "@drover/core/herdr/client";
@@ -29,7 +30,7 @@ export function requireFolder(path: string): string {
 
 async function findPane(herdr: Herdr, panes: Pane[], given: string): Promise<Pane> {
   const term = given === "." ? await ownTerm({ socket: herdr.socket }) : given;
-  const hint = "pm-inspect list";
+  const hint = commandLine("pm-inspect", "list", "--socket", herdr.socket);
   if (/^w\w+:p\w+$/.test(term)) throw usageError(`${term} is a pane id. Give a terminal id, or . for your own`, hint);
   const pane = panes.find(({ terminal_id }) => terminal_id === term);
   if (!pane) throw new Failure(Exit.gone, "target_gone", `${herdr.socket} has no terminal ${term}`, { hint });

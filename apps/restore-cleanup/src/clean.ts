@@ -1,5 +1,6 @@
 // Reads one pane afresh, and closes it if nothing speaks for keeping it.
 import { Exit, Failure, toFailure } from "@drover/core/cli/failure";
+import { commandLine } from "@drover/core/cli/quote";
 import { type Herdr, isHerdrError } from "@drover/core/herdr/client";
 import { ServerFault } from "@drover/core/herdr/transport";
 import type { Pane } from "@drover/core/herdr/types";
@@ -49,7 +50,8 @@ async function close(herdr: Herdr, pane: Pane): Promise<Outcome> {
     }
     if (!(error instanceof ServerFault && error.sent)) throw error;
     const message = `Cannot tell whether ${pane.pane_id} closed: ${error.message}`;
-    throw new Failure(Exit.unknown, "close_unconfirmed", message, { hint: "pm-inspect list" });
+    const hint = commandLine("pm-inspect", "list", "--socket", herdr.socket);
+    throw new Failure(Exit.unknown, "close_unconfirmed", message, { hint });
   }
 }
 
