@@ -45,6 +45,14 @@ test.concurrent.each(SICKNESSES)("a server that %s is named, and nothing changes
   expect([contentsOf(w.state), await w.faults.writes()]).toEqual([before, writes]);
 });
 
+test.concurrent("the hint for an agent that is gone lists the server that was asked", async () => {
+  await using w = await world();
+  const { term } = await w.agent();
+  const elsewhere = { env: { HERDR_SESSION: "other" } };
+  const { record } = await w.run(["pm-dispatch", "--socket", w.socket, "--term", "gone", "--text", "x"], elsewhere);
+  expect((await w.sh(record.hint, elsewhere)).records).toMatchObject([{ term }]);
+});
+
 test.concurrent("a reply without end is cut off", async () => {
   await using w = await world({ server: false });
   const pour = (socket: Bun.Socket) => {

@@ -10,7 +10,7 @@ function words(text: string): string {
 /** By number; else the one option that is, starts with or holds these words. A key hint such as `(y)` is no word. */
 export function pickOption(dialog: Dialog, choice: string): DialogOption | Failure {
   const wanted = words(choice);
-  const label = (option: DialogOption): string => words(option.label.replace(/ \((\w|esc)\)$/, ""));
+  const label = (option: DialogOption): string => words(option.label.replace(/ ?\((\w|esc)\)$/, ""));
   const tests: ((option: DialogOption) => boolean)[] = /^\d+$/.test(choice)
     ? [(option) => option.number === Number(choice)]
     : [

@@ -95,6 +95,12 @@ test.each([
   expect(picked.reason ?? picked.number).toBe(expected);
 });
 
+test("an option's key is no part of its words, also where a narrow pane has dropped the space", () => {
+  const { dialog } = screenOf("codex/permission-gate");
+  const options = ["No(esc)", "No, and say why (n)"].map((label, index) => ({ label, number: index + 1 }));
+  expect(pickOption({ ...dialog, options }, "no").number).toBe(1);
+});
+
 test("a question is expected by its words, or whole", () => {
   const { dialog } = screenOf("claude/permission-gate");
   const other = screenOf("claude/permission-gate-after-paste").dialog.question;

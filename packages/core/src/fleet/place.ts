@@ -5,7 +5,7 @@ import { type Herdr, herdrAt } from "../herdr/client";
 import { findSocket, type ServerChoice } from "../herdr/socket";
 import type { Pane } from "../herdr/types";
 import { agentFields, type Proved, prove } from "./prove";
-import { namesTarget, type Target, type TargetChoice } from "./target";
+import { listHint, namesTarget, type Target, type TargetChoice } from "./target";
 
 export interface Place {
   herdr: Herdr;
@@ -48,7 +48,7 @@ export async function findPlace(target: Target): Promise<Place> {
     const found = pane.agent_session?.value ?? null;
     if (expected === undefined || expected === found) return { herdr, pane, agent: null, absence: error };
     const message = `${pane.terminal_id} holds ${found ? `session ${found}` : "no known session"}, not ${expected}`;
-    throw refusal("session_mismatch", message, { expected, found, hint: "pm-inspect list" });
+    throw refusal("session_mismatch", message, { expected, found, hint: listHint(target) });
   }
 }
 

@@ -7,7 +7,7 @@ import { liveness, type ProcessId, sameProcess } from "../proc/identity";
 import { type Conversation, conversationOf, isHearsay } from "./conversation";
 import { hasBeen, isName, listNames, type NamedAgent, readName } from "./names";
 import { foregroundOf, type Occupant, occupantIn, occupantsOf } from "./occupant";
-import { type Target, targetLabel } from "./target";
+import { listHint, type Target, targetLabel } from "./target";
 
 export type ResolvedBy = "terminal" | "process" | "name" | "session";
 
@@ -65,13 +65,13 @@ async function findHolder(
 
 function notFound(target: Target, named: NamedAgent | null, pane?: Pane, info?: ProcessInfo): Failure {
   const label = targetLabel(target);
-  const hint = named ? commandLine("agent-spawn", "--resume", named.name) : "pm-inspect list";
+  const hint = named ? commandLine("agent-spawn", "--resume", named.name) : listHint(target);
   const foreground = [...new Set(info?.foreground_processes.map(({ name }) => name))].join(", ") || "nothing";
   const other = pane && info && occupantIn(pane, info);
   const process = named?.process ?? target.process;
   if (other) {
     const message = `${pane.terminal_id} now holds another agent (${other.agent.backend}, pid ${other.process.pid})`;
-    return refusal("wrong_agent", message, { hint: "pm-inspect list", expected: process, found: other.process });
+    return refusal("wrong_agent", message, { hint: listHint(target), expected: process, found: other.process });
   }
   if (process && liveness(process) !== "ended") {
     const where = pane ? `its pane's foreground holds ${foreground}` : "no pane has it in the foreground";
@@ -112,13 +112,14 @@ async function locate(herdr: Herdr, target: Target, panes: Pane[]): Promise<Prov
   throw notFound(target, named, pane, info);
 }
 
-function checkSession(proved: Proved, expected: string | undefined): void {
+function checkSession(proved: Proved, target: Target): void {
+  const expected = target.expectSession;
   const own = proved.conversation.session;
   const listed = proved.pane.agent_session?.value ?? own;
   const found = listed === expected ? (own ?? listed) : listed;
   if (expected === undefined || found === expected) return;
   const message = `${proved.pane.terminal_id} holds ${found ? `session ${found}` : "no known session"}, not ${expected}`;
-  throw refusal("session_mismatch", message, { expected, found, hint: "pm-inspect list" });
+  throw refusal("session_mismatch", message, { expected, found, hint: listHint(target) });
 }
 
 /**
@@ -129,7 +130,7 @@ function checkSession(proved: Proved, expected: string | undefined): void {
 export async function prove(target: Target, panes?: Pane[]): Promise<Proved> {
   const herdr = herdrAt(target.socket);
   const proved = await locate(herdr, target, panes ?? (await herdr.panes()));
-  checkSession(proved, target.expectSession);
+  checkSession(proved, target);
   return proved;
 }
 

@@ -2,6 +2,7 @@
 import { usageError } from "../cli/failure";
 import type { Flags, Values } from "../cli/flags";
 import { badRecord } from "../cli/input";
+import { commandLine } from "../cli/quote";
 import type { Fields } from "../cli/record";
 import { absolutePath } from "../cli/text";
 import { chosenSocket, findSocket, SERVER_FLAGS, type ServerChoice } from "../herdr/socket";
@@ -78,8 +79,16 @@ export function targetFromRecord(record: Fields, flags: ServerChoice = {}): Targ
 /** The flags that name this agent again, for a hint. */
 export function targetWords(target: Target): string[] {
   if (target.name) return ["--name", target.name];
-  const server = target.socket === defaultSocket() ? [] : ["--socket", target.socket];
-  return [...(target.term ? ["--term", target.term] : ["--session", target.session ?? ""]), ...server];
+  return [...(target.term ? ["--term", target.term] : ["--session", target.session ?? ""]), ...serverWords(target)];
+}
+
+function serverWords({ socket }: Target): string[] {
+  return socket === defaultSocket() ? [] : ["--socket", socket];
+}
+
+/** The command that lists the agents of this target's server. */
+export function listHint(target: Target): string {
+  return commandLine("pm-inspect", "list", ...serverWords(target));
 }
 
 function defaultSocket(): string | null {
