@@ -329,6 +329,16 @@ test.concurrent("secrets are masked in all that is printed, also where a screen 
   }
 });
 
+test.concurrent("diagnose shows no part of a secret that herdr's own preview has cut", async () => {
+  await using w = await world({ standIn: true });
+  const agent = await w.agent();
+  const rule = (more) => ({ id: "composer", evidence: { region_bytes: 300, ...more } });
+  const explain = { evaluated_rules: [rule({ region_preview: `❯ ${TOKEN.slice(0, 20)}...` })] };
+  await w.faults.override("agent.explain", { result: { type: "agent_explain", explain } });
+  const { record } = await inspect(w, "diagnose", "--term", agent.term);
+  expect(record.herdr.explain.explain).toEqual({ evaluated_rules: [rule({})] });
+});
+
 test.concurrent("capabilities finds what is there, and each fix that it names works", async () => {
   await using w = await world();
   const { pane } = await w.shell();

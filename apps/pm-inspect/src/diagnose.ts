@@ -13,6 +13,11 @@ import { factsText } from "./render";
 import { resolveInto } from "./resolve";
 import { liveTranscript } from "./transcript";
 
+/** herdr cuts these quotes of the screen anywhere, and a part of a secret has no shape to be known by. */
+function withoutPreviews(reply: Fields): Fields {
+  return JSON.parse(JSON.stringify(reply, (key, value) => (key === "region_preview" ? undefined : value)));
+}
+
 /** herdr's own replies. One that it refuses, as for a pane with no agent, is `{error}`. */
 async function repliesOf({ herdr, pane }: Place): Promise<Fields> {
   const ask = (method: string, params: object): Promise<Fields> =>
@@ -27,7 +32,7 @@ async function repliesOf({ herdr, pane }: Place): Promise<Fields> {
     ask("agent.explain", { target: pane_id }),
     ask("pane.layout", { pane_id }),
   ]);
-  return { resolved: pane, pane: got, agent, explain, layout };
+  return { resolved: pane, pane: got, agent, explain: withoutPreviews(explain), layout };
 }
 
 /** Of the repository given, or else of the one that the pane works in, if any. */
