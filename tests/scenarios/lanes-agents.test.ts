@@ -49,6 +49,7 @@ test.concurrent("a lane tells how its last mission ended, with no wait, no agent
   const lanes = await lanesIn(w);
   const missions = {
     done: "[[run git commit -q --allow-empty -m x && touch y && git add y && git commit -qm y]]",
+    first: "[[say %M]]",
     quit: "[[giveup no way]]",
     quiet: "[[silent]]",
     asks: "[[ask]]",
@@ -56,7 +57,7 @@ test.concurrent("a lane tells how its last mission ended, with no wait, no agent
   };
   await lanes.sh(`for n in ${Object.keys(missions).join(" ")}; do lane $n; done`);
   const send = async ([name, script]) => {
-    const agent = await w.agent({ cwd: lanes.folder(name) });
+    const agent = await w.agent({ cwd: lanes.folder(name), backend: name === "first" ? "codex" : "claude" });
     await w.must(["pm-dispatch", "--term", agent.term, "--file", w.write(`${name}.md`, script)]);
     if (name === "died") await agent.close();
   };
@@ -68,6 +69,7 @@ test.concurrent("a lane tells how its last mission ended, with no wait, no agent
     "pm/asks blocked blocked",
     "pm/died stalled gone",
     "pm/done ready marker",
+    "pm/first fresh marker",
     "pm/quiet stalled idle_no_marker",
     "pm/quit gave_up gave_up",
   ]);
@@ -80,6 +82,7 @@ test.concurrent("a lane tells how its last mission ended, with no wait, no agent
     "pm/asks fresh null",
     "pm/died fresh undefined",
     "pm/done ready marker",
+    "pm/first fresh marker",
     "pm/quiet fresh null",
     "pm/quit gave_up gave_up",
   ]);

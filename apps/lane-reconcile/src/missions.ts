@@ -2,7 +2,6 @@
 import { markerOnScreen } from "@drover/core/agents/marker";
 import { endingOf } from "@drover/core/fleet/ending";
 import { isMission, journal, type Mission } from "@drover/core/fleet/journal";
-import { standingOf } from "@drover/core/fleet/standing";
 import { ownerOf, workingFolder } from "./paths";
 import type { LaneAgent, Presence } from "./presence";
 
@@ -41,7 +40,7 @@ export function laneMission(
   const mission = agent?.mission && (!past || agent.mission.at >= past.at) ? agent.mission : past;
   if (!mission) return null;
   const { file, marker, at } = mission;
-  const ending = mission === agent?.mission ? standingOf(mission, agent.proved) : endingOf(mission);
+  const ending = endingOf(mission, mission === agent?.mission ? agent.proved : undefined);
   if (ending?.final || !presence)
     return { file, marker, at, result: ending?.result ?? null, cause: ending?.cause ?? null };
   if (!agent || mission !== agent.mission) return { file, marker, at, result: "gone", cause: null };

@@ -6,7 +6,6 @@ import { endingOf } from "@drover/core/fleet/ending";
 import { dispatchesTo, identityOf, isMission, journal, lastMission, type Mission } from "@drover/core/fleet/journal";
 import { look } from "@drover/core/fleet/look";
 import type { Proved } from "@drover/core/fleet/prove";
-import { standingOf } from "@drover/core/fleet/standing";
 import { sameProcess } from "@drover/core/proc/identity";
 import { type Roll, witnessesOf } from "./parties";
 import type { Assignment } from "./store";
@@ -52,7 +51,7 @@ export async function watchOf(assignment: Assignment, managed: Proved | null, pm
   const sent = dispatchesTo(identityOf(pm)).findLast(({ state }) => state !== "unsent");
   const missions = (isIdle ? missionsOf(assignment, managed, pm) : []).map((mission) => {
     const agent = live.find(({ process }) => sameProcess(process, mission.process));
-    const ending = agent ? standingOf(mission, agent) : endingOf(mission);
+    const ending = endingOf(mission, agent);
     return { file: mission.file, endedAt: ending && Date.parse(ending.at ?? mission.at) };
   });
   const stirredAt = Math.max(lastEventAt(pm), sent ? Date.parse(sent.at) : 0);

@@ -4,11 +4,11 @@ import type { Stop } from "@drover/core/agents/types";
 import { toFailure } from "@drover/core/cli/failure";
 import { maskSecrets } from "@drover/core/cli/secrets";
 import { MIB, readTextFile } from "@drover/core/cli/text";
+import { endingOf } from "@drover/core/fleet/ending";
 import { identityOf, lastMission } from "@drover/core/fleet/journal";
 import { type Activity, look } from "@drover/core/fleet/look";
 import { type Place, placeFields } from "@drover/core/fleet/place";
 import type { Proved } from "@drover/core/fleet/prove";
-import { standingOf } from "@drover/core/fleet/standing";
 import { isHerdrError } from "@drover/core/herdr/client";
 import { ServerFault } from "@drover/core/herdr/transport";
 import type { Workspace } from "@drover/core/herdr/types";
@@ -54,7 +54,7 @@ function missionOf(agent: Proved): MissionFacts | null {
   const mission = lastMission(identityOf(agent));
   if (!mission) return null;
   const { file, marker, at } = mission;
-  const ending = standingOf(mission, agent);
+  const ending = endingOf(mission, agent);
   const end = ending?.final ? { result: ending.result, ended_at: ending.at } : { result: "open", ended_at: null };
   return { file, title: titleOf(file), marker, at, ...end };
 }

@@ -3,6 +3,7 @@ import { AGENTS } from "../agents/registry";
 import { amendDispatch, journal, type Mission } from "./journal";
 import { hasBeen, isName, readName } from "./names";
 import { piTranscriptOf } from "./pi-transcript";
+import type { Proved } from "./prove";
 import { goalOf, isReusable, Story } from "./story";
 import { findTranscript } from "./transcripts";
 
@@ -42,8 +43,23 @@ export function storyOf(mission: Mission): Story {
   return story;
 }
 
-/** Null while nothing shows that it has ended. */
-export function endingOf(mission: Mission): Ending | null {
+/** By agent, so that a later look reads only what was added, and a new mission frees the last one's. */
+const stories = new Map<string, { key: string; story: Story }>();
+
+/** With the conversation that the agent is in now: Codex has none before its first prompt, and `/clear` starts another. */
+function liveStoryOf(mission: Mission, { agent, conversation, pane }: Proved): Story {
+  const known = stories.get(pane.terminal_id);
+  const story = known?.key === mission.key ? known.story : storyOf(mission);
+  stories.set(pane.terminal_id, { key: mission.key, story });
+  // In another conversation, a marker such as a bare TASK_DONE may be another task's.
+  const isSafe = !isReusable(goalOf(mission)) || conversation.session === (mission.session ?? conversation.session);
+  if (conversation.transcript && isSafe) story.follow(agent, conversation.transcript);
+  story.read();
+  return story;
+}
+
+/** Null while nothing shows that it has ended. Give its agent if that is live: the journal may not know its conversation. */
+export function endingOf(mission: Mission, live?: Proved): Ending | null {
   const { ending } = mission;
   const recorded: Ending | null = ending
     ? {
@@ -55,12 +71,12 @@ export function endingOf(mission: Mission): Ending | null {
       }
     : null;
   if (recorded?.final) return recorded;
-  const { finding } = storyOf(mission);
+  const { finding } = live ? liveStoryOf(mission, live) : storyOf(mission);
   return finding ? { result: finding.result, final: true, at: finding.at, cause: null, via: "transcript" } : recorded;
 }
 
-export function isFinished(mission: Mission): boolean {
-  return endingOf(mission)?.final === true;
+export function isFinished(mission: Mission, live?: Proved): boolean {
+  return endingOf(mission, live)?.final === true;
 }
 
 /** Journals what a wait saw. Nothing but another final ending replaces a final one. */
