@@ -15,6 +15,7 @@ const HISTORIES = {
   "just made": ["", { ...fresh, ahead: 0, base: "main" }],
   "just made, and caught up by a merge": ["put $n x; at $n git merge -q main", fresh],
   "just made, and caught up by a rebase": ["put $n x; at $n git rebase -q main", fresh],
+  "just made, and rebased by name with nothing to do": ["at $n git rebase -q main pm/$n", fresh],
   "just made, and caught up by a reset": ["put $n x; at $n git reset -q --hard main", fresh],
   "its only commit dropped": ["at $n put $n x; at $n git reset -q --hard HEAD~", fresh],
   "its only commit reverted": ["at $n put $n x; at $n git revert --no-edit HEAD", { ...fresh, ahead: 2 }],
@@ -72,6 +73,26 @@ const HISTORIES = {
     landed("squash"),
   ],
   "squashed, then one more commit": ["at $n line $f 3 a; squash $n; at $n line $f 20 b", ready],
+  "squashed, then a file taken back": [
+    "at $n line $f 3 a; at $n put $n b; squash $n; at $n git revert --no-edit HEAD",
+    ready,
+  ],
+  "squashed into a changed file, then a line taken back": [
+    "at $n line $f 3 a; at $n line $f 9 b; line $f 30 c; squash $n; at $n git revert --no-edit HEAD",
+    ready,
+  ],
+  "squashed, then a file taken back on both sides": [
+    "at $n line $f 3 a; at $n put $n b; squash $n; at $n git revert --no-edit HEAD; git cherry-pick pm/$n",
+    landed("squash"),
+  ],
+  "a file taken back and a line rewritten, then squashed": [
+    "at $n line $f 3 a; at $n put $n b; at $n git revert --no-edit HEAD; at $n line $f 3 b; squash $n",
+    landed("squash"),
+  ],
+  "with a detached commit that a rebase left behind": [
+    "at $n git switch -q --detach; at $n put $n a; at $n git rebase -q main pm/$n",
+    { state: "detached" },
+  ],
   "merged, then one more commit": ["at $n line $f 3 a; merge $n; at $n line $f 20 b", { ...ready, ahead: 1 }],
   "squashed, but without its change of mode": [
     "at $n line $f 3 a; squash $n; at $n chmod +x $f; at $n git commit -qa --amend --no-edit",
@@ -238,6 +259,17 @@ test.concurrent("a lane has landed once the remote has it, and a pushed one has 
   const { by } = await lanes.reconcile();
   const remote = { ...landed("squash"), base: "main", landed_in: "origin/main" };
   expect([by.a, by.b, by.c]).toMatchObject([remote, ready, remote]);
+});
+
+test.concurrent("a lane that was cut from its own remote branch has not landed in that, nor in itself", async () => {
+  await using w = await gitOnly();
+  const lanes = await lanesIn(w);
+  await lanes.sh(`git init -q --bare ~/remote; git remote add origin ~/remote; git push -q origin main:pm/a main:pm/b
+    for n in a b; do lane $n; git config branch.pm/$n.droverBase refs/remotes/origin/pm/$n; at $n put $n 1; done
+    git push -q origin pm/b`);
+  const againstMain = { ...ready, base: "main", ahead: 1 };
+  expect((await lanes.reconcile()).records).toMatchObject([againstMain, againstMain]);
+  expect((await lanes.reconcile(["--base", "origin/pm/a"])).by.a).toMatchObject({ ...ready, base: "origin/pm/a" });
 });
 
 test.concurrent("with no reflogs, only what cannot be told apart is unknown", async () => {

@@ -34,11 +34,14 @@ test.concurrent("L1, L2: only a landed lane with nothing else in it goes, and --
     at bisecting git bisect start
     git init -q ../part; (cd ../part; put x 1)
     lane module; at module git -c protocol.file.allow=always submodule -q add "$HOME/part"; at module git commit -qm Part; merge module
+    landed filled; echo work >"$LANES/filled/part/new.c"; landed cloned; git clone -q ../part "$LANES/cloned/part"; landed unfilled
     lane open; at open put open 1; lane fresh
     git worktree add -q -b fix ../fix; (cd ../fix; put fix 1); git merge -q fix; git symbolic-ref refs/heads/pm/alias refs/heads/fix`);
   const kept = {
     bisecting: "unfinished",
+    cloned: "has_submodules",
     detached: "detached",
+    filled: "dirty",
     fresh: "not_landed",
     hidden: "dirty",
     locked: "locked",
@@ -55,13 +58,14 @@ test.concurrent("L1, L2: only a landed lane with nothing else in it goes, and --
   const state = () => lanes.sh(`git for-each-ref; git worktree list; find "$LANES" | sort`);
   const before = await state();
   const dry = await lanes.reconcile(["--prune", "--dry-run"]);
-  expect(outcomes(dry)).toEqual({ ...kept, done: "would_prune", bare: "would_prune", gone: "would_prune" });
+  const finished = (result) => ({ done: result, bare: result, gone: result, unfilled: result });
+  expect(outcomes(dry)).toEqual({ ...kept, ...finished("would_prune") });
   expect(await state()).toBe(before);
 
   const real = await lanes.reconcile(["--prune"]);
-  expect(outcomes(real)).toEqual({ ...kept, done: "pruned", bare: "pruned", gone: "pruned" });
+  expect(outcomes(real)).toEqual({ ...kept, ...finished("pruned") });
   expect([dry.status, real.status]).toEqual([0, 0]);
-  const others = before.split("\n").filter((line) => !/\/(done|bare|gone)(\/|$| |")/.test(line));
+  const others = before.split("\n").filter((line) => !/\/(done|bare|gone|unfilled)(\/|$| |")/.test(line));
   expect((await state()).replace(/ +/g, " ")).toBe(others.join("\n").replace(/ +/g, " "));
 
   const strays = await lanes.sh("at detached git log -2 --format='%H %s'");
@@ -77,10 +81,10 @@ test.concurrent("ignored files that exist nowhere else are saved first", async (
   const lanes = await lanesIn(w);
   await lanes.sh(`put .gitignore "$(printf '%s\\n' '.env*' node_modules dist notes 'my env')"; put build/keep 1; landed a; landed b
     echo same >.env.shared; echo old >.env; ln -s "$LANES/a/.env.linked" .env.linked; cd "$LANES/a"
-    mkdir -p node_modules/x dist "notes/é è" notes/node_modules "my env"
-    touch node_modules/x/i.js dist/out.js notes/node_modules/y "my env/pyvenv.cfg" build/.env
+    mkdir -p node_modules/x dist "notes/é è" notes/node_modules notes/out "my env"
+    touch node_modules/x/i.js dist/out.js notes/node_modules/y notes/out/results "my env/pyvenv.cfg" build/.env
     echo same >.env.shared; echo new >.env; echo only >.env.linked; echo idea >"notes/é è/n.md"; ln -s ../dist notes/link; mkfifo notes/pipe`);
-  const wanted = [".env", ".env.linked", "build/.env", "notes/link", "notes/é è/n.md"];
+  const wanted = [".env", ".env.linked", "build/.env", "notes/link", "notes/out/results", "notes/é è/n.md"];
   expect((await lanes.reconcile(["--prune", "--dry-run"])).by.a).toMatchObject({ saved: wanted, saved_to: null });
 
   truncateSync(w.write(lanes.folder("a", "notes/huge"), ""), 2 ** 31);
@@ -101,6 +105,16 @@ test.concurrent("ignored files that exist nowhere else are saved first", async (
   expect(readlinkSync(join(folder, "notes/link"))).toBe("../dist");
   expect([folder, join(folder, ".env")].map((path) => statSync(path).mode & 0o777)).toEqual([0o700, 0o600]);
   expect(existsSync(lanes.folder("a"))).toBe(false);
+});
+
+test.concurrent("a repository inside an ignored or a tracked folder is saved as one that git can read", async () => {
+  await using w = await world();
+  const lanes = await lanesIn(w);
+  await lanes.sh(`put .gitignore data; put src/x 1; landed a; mkdir "$LANES/a/data"
+    for d in data src; do (cd "$LANES/a/$d"; git init -q --template=; git add .; git commit -qm "In $d" --allow-empty; git pack-refs --all); done`);
+  const { result, saved_to: folder } = (await lanes.reconcile(["--prune"])).record;
+  const logs = ["data", "src"].map((part) => w.git(join(folder, part), "log", "--format=%s"));
+  expect([result, ...(await Promise.all(logs))]).toEqual(["pruned", "In data", "In src"]);
 });
 
 test.concurrent("a lane in use is kept, and an idle agent's pane closes with its lane", async () => {
@@ -187,6 +201,7 @@ test.concurrent.each([
   ["a commit", "at a put late 1", "changed"],
   ["a new file", 'touch "$LANES/a/late"', "dirty"],
   ["a detached commit", "at a git switch -q --detach; at a put late 1", "changed"],
+  ["a commit left behind", "at a git switch -q --detach; at a put late 1; at a git switch -q pm/a", "detached"],
   ["a rewritten base", "git reset -q --hard HEAD~", "changed"],
 ])("%s that comes while the panes close keeps the lane", async (_, script, reason) => {
   await using w = await world({ standIn: true });
@@ -244,7 +259,9 @@ test.concurrent("zombies are found both ways, and the next step mends each", asy
     `rm -r ~/.herdr/worktrees/*/*; git worktree prune; git branch -qD pm/nameless; rm -r "$LANES/lost" "$LANES/spent"`,
   );
 
-  const { by } = await lanes.reconcile();
+  // The steps must reach this server from a shell that would find another.
+  const { by } = await lanes.reconcile(["--socket", w.socket]);
+  expect(by.lonely.next).toEndWith(`--reuse --socket ${w.socket}`);
   const gone = { state: "folder_gone", zombie: "no_folder" };
   expect(by.lonely).toMatchObject({ zombie: "no_agent", agents: [], workspace: null });
   expect(by.lost).toMatchObject({ ...gone, ahead: 1, workspace: expect.any(String) });
@@ -253,7 +270,7 @@ test.concurrent("zombies are found both ways, and the next step mends each", asy
   expect(by[theirs.worktree.checkout_path]).toMatchObject({ zombie: "no_folder", state: "foreign", next: null });
 
   const steps = [by.lost, by.forgotten, by.spent, by[nameless.worktree.checkout_path]].map(({ next }) => next);
-  await lanes.sh(steps.join("\n"));
+  await lanes.sh(["export HERDR_SESSION=other", ...steps].join("\n"));
   const states = async () => (await lanes.reconcile()).records.map(({ branch, state }) => [branch, state]);
   expect(await states()).toEqual([
     ["pm/forgotten", "fresh"],

@@ -4,15 +4,18 @@ import { basename, dirname, join } from "node:path";
 import { refusal } from "@drover/core/cli/failure";
 import { MIB } from "@drover/core/cli/text";
 import { makeFolder } from "@drover/core/store/files";
-import { type Inspected, status } from "./git/checkout";
+import { gitIn, type Inspected, status } from "./git/checkout";
+import { nulFields } from "./git/git";
 
 /** Folders that a package manager or a build makes again. */
 const REMADE = new Set(
-  `node_modules bower_components jspm_packages .pnpm-store vendor Pods deps .venv venv .tox .nox .eggs site-packages
-   dist build _build out target obj coverage htmlcov DerivedData .build dist-newstyle .stack-work zig-out .zig-cache
+  `node_modules bower_components jspm_packages .pnpm-store Pods .venv venv .tox .nox .eggs site-packages
+   _build htmlcov DerivedData .build dist-newstyle .stack-work zig-out .zig-cache
    .next .nuxt .output .svelte-kit .astro .angular .turbo .parcel-cache .vite .gradle .dart_tool .cache
    __pycache__ .pytest_cache .mypy_cache .ruff_cache`.split(/\s+/),
 );
+/** Ordinary words, which count only where an ignore rule names that folder: `experiments/run1/out` may be results. */
+const REMADE_IF_NAMED = new Set("vendor deps dist build out target obj coverage".split(" "));
 const REMADE_MARKS = ["CACHEDIR.TAG", "pyvenv.cfg"];
 
 const MAX_FILES = 10_000;
@@ -20,8 +23,13 @@ const MAX_BYTES = 1024 * MIB;
 /** A larger file is saved without being compared. */
 const MAX_COMPARED = 64 * MIB;
 
-function isRemade(folder: string): boolean {
-  return REMADE.has(basename(folder)) || REMADE_MARKS.some((mark) => fs.existsSync(join(folder, mark)));
+function isRemade(folder: string, isNamed: boolean): boolean {
+  const name = basename(folder);
+  return (
+    REMADE.has(name) ||
+    (isNamed && REMADE_IF_NAMED.has(name)) ||
+    REMADE_MARKS.some((mark) => fs.existsSync(join(folder, mark)))
+  );
 }
 
 /** Whether `other` is a copy that will outlive the lane, and no link back into it. */
@@ -36,17 +44,28 @@ function isCopy(file: string, stat: fs.Stats, other: string): boolean {
   }
 }
 
+/** Repositories made inside tracked folders. git ignores every `.git`, and lists none of them. */
+async function innerRepositories(inspected: Inspected): Promise<string[]> {
+  const folders = nulFields(await gitIn(inspected, ["ls-tree", "-r", "-d", "-z", "--name-only", "HEAD"]));
+  return folders
+    .map((folder) => join(folder, ".git"))
+    .filter((path) => fs.existsSync(join(inspected.worktree.path, path)));
+}
+
 /** The ignored files and links, by their path in the worktree, of which the main checkout has no copy. */
 export async function onlyCopies(inspected: Inspected): Promise<string[]> {
   const { repository, worktree } = inspected;
   if (worktree.missing) return [];
   const found: string[] = [];
   let bytes = 0;
-  const visit = (path: string): void => {
+  const visit = (path: string, isNamed = false): void => {
     const file = join(worktree.path, path);
     const stat = fs.lstatSync(file);
     if (stat.isDirectory()) {
-      if (!isRemade(file)) for (const name of fs.readdirSync(file).sort()) visit(join(path, name));
+      const names = isRemade(file, isNamed) ? [] : fs.readdirSync(file).sort();
+      for (const name of names) visit(join(path, name));
+      // git takes no folder for a repository without this one, which is empty once the refs are packed.
+      if (`/${path}`.endsWith("/.git/refs")) found.push(`${path}/`);
     } else if ((stat.isFile() || stat.isSymbolicLink()) && !isCopy(file, stat, join(repository.root, path))) {
       found.push(path);
       bytes += stat.size;
@@ -57,8 +76,9 @@ export async function onlyCopies(inspected: Inspected): Promise<string[]> {
     }
   };
   for (const entry of await status(inspected, "--ignored=matching")) {
-    if (entry.status === "!!") visit(entry.path.replace(/\/$/, ""));
+    if (entry.status === "!!") visit(entry.path.replace(/\/$/, ""), true);
   }
+  for (const path of await innerRepositories(inspected)) visit(path);
   return found;
 }
 
@@ -67,7 +87,8 @@ export function saveFiles(from: string, paths: string[], to: string): void {
   for (const path of paths) {
     const [source, copy] = [join(from, path), join(to, path)];
     const stat = fs.lstatSync(source);
-    makeFolder(dirname(copy));
+    makeFolder(stat.isDirectory() ? copy : dirname(copy));
+    if (stat.isDirectory()) continue;
     fs.rmSync(copy, { force: true });
     if (stat.isSymbolicLink()) {
       fs.symlinkSync(fs.readlinkSync(source), copy);

@@ -7,7 +7,7 @@ import { nearest } from "@drover/core/cli/flags";
 import { absolutePath } from "@drover/core/cli/text";
 import { refuseIfPaused } from "@drover/core/fleet/pause";
 import { herdrAt } from "@drover/core/herdr/client";
-import { findSocket, SERVER_FLAGS } from "@drover/core/herdr/socket";
+import { chosenSocket, findSocket, SERVER_FLAGS } from "@drover/core/herdr/socket";
 import { openRepository } from "./git/repository";
 import { type Lane, observe, unlessUnreachable } from "./observe";
 import { readLayout } from "./presence";
@@ -61,7 +61,8 @@ export const command = defineCommand({
     const repository = await openRepository(absolutePath(flags.repo));
     const scratch = mkdtempSync(join(tmpdir(), "drover-lanes-"));
     try {
-      const scope = { repository, herdr, scratch, prefix: flags["branch-prefix"], base: flags.base };
+      const server = chosenSocket(flags);
+      const scope = { repository, herdr, server, scratch, prefix: flags["branch-prefix"], base: flags.base };
       const all = await observe(scope, unlessUnreachable(readLayout(herdr)));
       const lanes = only(flags.branch, all);
       const overlaps = overlapsOf(all);

@@ -17,6 +17,8 @@ import { gitSites, type Site, withOrphans } from "./sites";
 
 export interface Lane extends Site {
   repo: string;
+  /** The server's socket, where a suggested command would not find it unaided. */
+  server: string | null;
   standing: Standing;
   /** Null where there is no worktree to read, and for a foreign one. */
   checkout: Checkout | null;
@@ -32,6 +34,8 @@ export interface Lane extends Site {
 export interface Scope {
   repository: Repository;
   herdr: Herdr;
+  /** As in a lane. */
+  server: string | null;
   prefix: string;
   /** The one base of all lanes, in place of each one's own. */
   base: string | undefined;
@@ -68,6 +72,17 @@ function branchesOf({ repository, prefix, base }: Scope, sites: Site[], reflogs:
     const work = workOn(name, tip, logs, recorded);
     return { name, tip, work, base: chosen ?? cutFrom(name, logs, recorded, refs) ?? trunk };
   });
+}
+
+/** `reflogs` must hold those of the branch and of the worktree's HEAD. */
+export function checkoutOf(
+  { repository, scratch }: Scope,
+  worktree: Worktree,
+  branch: string | null,
+  reflogs: Reflogs,
+): Promise<Checkout> {
+  const logs = { head: reflogs.get(headRef(worktree)) ?? [], branch: reflogs.get(HEADS + branch) ?? [] };
+  return readCheckout({ repository, worktree, scratch }, leftBehind(logs));
 }
 
 export function nestedIn(path: string | null, worktrees: Worktree[]): string | null {
@@ -110,10 +125,12 @@ export async function observe(scope: Scope, layout: Promise<Layout | null>): Pro
   const known = gitSites(repository, prefix, (worktree) => rebasing(worktree) ?? lastBranch(headLog(worktree), refs));
 
   const branches = branchesOf(scope, known, reflogs);
-  const checkedOut = known.flatMap(({ worktree, foreign }) => (worktree && !foreign ? worktree : []));
-  const read = async (worktree: Worktree): Promise<[Worktree | null, Checkout]> => [
+  const checkedOut = known.flatMap(({ worktree, branch, foreign }) =>
+    worktree && !foreign ? { worktree, branch } : [],
+  );
+  const read = async ({ worktree, branch }: (typeof checkedOut)[number]): Promise<[Worktree | null, Checkout]> => [
     worktree,
-    await readCheckout({ repository, worktree, scratch }, leftBehind(headLog(worktree))),
+    await checkoutOf(scope, worktree, branch, reflogs),
   ];
   const [standings, checkouts, { sites, folders, presences }] = await Promise.all([
     standingsOf(new History(repository, join(scratch, "history")), branches, refs),
@@ -133,6 +150,7 @@ export async function observe(scope: Scope, layout: Promise<Layout | null>): Pro
     return {
       ...site,
       repo: repository.root,
+      server: scope.server,
       standing,
       checkout: checkouts.get(site.worktree) ?? null,
       presence,

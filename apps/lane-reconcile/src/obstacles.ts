@@ -33,6 +33,10 @@ export function aimedAt({ proved }: LaneAgent, ...command: string[]): string {
   return commandLine(...command, ...targetWords(agentFields(proved)));
 }
 
+export function onServer({ server }: Lane, ...command: string[]): string {
+  return commandLine(...command, ...(server ? ["--socket", server] : []));
+}
+
 export function baseName({ standing }: Lane): string {
   return shortName(standing.base ?? "its base");
 }
@@ -108,10 +112,16 @@ function restingAgent(agent: LaneAgent): Obstacle | undefined {
   return hasTask ? found("program_running", "has a background task") : undefined;
 }
 
-function inUse({ presence, programs, path }: Lane): Obstacle | undefined {
+function inUse(lane: Lane): Obstacle | undefined {
+  const { presence, programs, path } = lane;
   // A branch with no folder can have no agent.
   if (path === null) return undefined;
-  if (!presence) return obstacle("agents_unknown", "herdr cannot be asked who works in it", "pm-inspect capabilities");
+  if (!presence)
+    return obstacle(
+      "agents_unknown",
+      "herdr cannot be asked who works in it",
+      onServer(lane, "pm-inspect", "capabilities"),
+    );
   const resting = presence.agents.map(restingAgent).find(Boolean);
   if (resting) return resting;
   if (!programs) return obstacle("programs_unknown", "the running programs cannot be listed");

@@ -6,6 +6,7 @@ import { listNames, type NamedAgent } from "@drover/core/fleet/names";
 import { foregroundOf, occupantIn } from "@drover/core/fleet/occupant";
 import { describe, type Proved } from "@drover/core/fleet/prove";
 import type { Herdr } from "@drover/core/herdr/client";
+import { emptiedParents } from "@drover/core/herdr/group";
 import type { Pane, ProcessInfo, Workspace } from "@drover/core/herdr/types";
 import { mapPooled } from "./git/git";
 import { canonical, ownerOf, workingFolder } from "./paths";
@@ -42,16 +43,6 @@ export interface Presence {
 export async function readLayout(herdr: Herdr): Promise<Layout> {
   const [panes, workspaces] = await Promise.all([herdr.panes(), herdr.workspaces()]);
   return { herdr, panes, workspaces };
-}
-
-/** Whether closing these panes would leave a repository's own workspace empty. */
-export function parentEmptiedBy(closing: Pane[], { panes, workspaces }: Omit<Layout, "herdr">): string | null {
-  const terms = new Set(closing.map(({ terminal_id }) => terminal_id));
-  const isEmptied = (id: string): boolean =>
-    closing.some((pane) => pane.workspace_id === id) &&
-    panes.every((pane) => pane.workspace_id !== id || terms.has(pane.terminal_id));
-  const parents = workspaces.filter(({ worktree }) => worktree && worktree.is_linked_worktree !== true);
-  return parents.find(({ workspace_id }) => isEmptied(workspace_id))?.workspace_id ?? null;
 }
 
 async function agentOf(proved: Proved): Promise<LaneAgent> {
@@ -106,7 +97,7 @@ export async function presencesIn(
     const latest = ({ mission }: LaneAgent): number => Date.parse(mission?.at ?? "") || 0;
     const closing = presence.seats.map(({ pane }) => pane);
     presence.agents = presence.seats.flatMap(({ agent }) => agent ?? []).sort((a, b) => latest(b) - latest(a));
-    presence.parent = closing.length > 0 ? parentEmptiedBy(closing, layout) : null;
+    presence.parent = emptiedParents(closing, panes, workspaces)[0]?.workspace_id ?? null;
   }
   return found;
 }

@@ -6,18 +6,19 @@ import { withInputLock, withLanesLock } from "@drover/core/fleet/locks";
 import { forgetName, listNames } from "@drover/core/fleet/names";
 import { refuseIfPaused } from "@drover/core/fleet/pause";
 import { isHerdrError } from "@drover/core/herdr/client";
+import { emptiedParents } from "@drover/core/herdr/group";
 import { liveness } from "@drover/core/proc/identity";
 import { pollUntil } from "@drover/core/proc/wait";
 import { randomHex } from "@drover/core/store/files";
 import { ownPath } from "@drover/core/store/paths";
-import { caseSetting, readCheckout } from "./git/checkout";
+import { caseSetting } from "./git/checkout";
 import { git } from "./git/git";
-import { HEADS, readWorktrees } from "./git/repository";
+import { HEADS, headRef, readReflogs, readWorktrees } from "./git/repository";
 import { onlyCopies, saveFiles } from "./ignored";
-import { type Lane, NOBODY, nestedIn, programsOf, type Scope } from "./observe";
+import { checkoutOf, type Lane, NOBODY, nestedIn, programsOf, type Scope } from "./observe";
 import { count, gitAt, type Obstacle, obstacleTo, some } from "./obstacles";
 import { folderName, isWithin, workingFolder } from "./paths";
-import { parentEmptiedBy, presencesIn, readLayout } from "./presence";
+import { presencesIn, readLayout } from "./presence";
 import { processTable, settledTable } from "./programs";
 import { landingWords } from "./state";
 import { laneName } from "./table";
@@ -50,7 +51,8 @@ function requireClear(lane: Lane): void {
 }
 
 /** The lane as it is now. Its landing still holds if its branch has not moved and its base has only grown. */
-async function lookAgain({ repository, herdr, scratch }: Scope, lane: Lane): Promise<Lane> {
+async function lookAgain(scope: Scope, lane: Lane): Promise<Lane> {
+  const { repository, herdr } = scope;
   const { branch, tip, path, standing } = lane;
   const cwd = repository.root;
   const [worktrees, tipNow, isStillHeld] = await Promise.all([
@@ -66,7 +68,8 @@ async function lookAgain({ repository, herdr, scratch }: Scope, lane: Lane): Pro
   if (!isStillHeld) throw changed("its base was rewritten");
   if (worktree?.branch !== lane.worktree?.branch) throw changed("its worktree was switched, added or removed");
 
-  const checkout = worktree && (await readCheckout({ repository, worktree, scratch }, []));
+  const reflogs = worktree && (await readReflogs(repository, [HEADS + branch, headRef(worktree)]));
+  const checkout = worktree && reflogs && (await checkoutOf(scope, worktree, branch, reflogs));
   const folders = new Set([path ?? cwd, ...worktrees.map((one) => one.path)]);
   const presence = path ? ((await presencesIn(await readLayout(herdr), folders, [path])).get(path) ?? null) : NOBODY;
   const sharedWith = worktrees.find((one) => one !== worktree && one.branch === branch)?.path ?? null;
@@ -80,7 +83,7 @@ async function closeSeats({ herdr }: Scope, lane: Lane, progress: Progress): Pro
     const layout = await readLayout(herdr);
     const pane = layout.panes.find(({ terminal_id }) => terminal_id === seat.pane.terminal_id);
     if (!pane) continue;
-    if (parentEmptiedBy([pane], layout)) throw changed("its panes moved");
+    if (emptiedParents([pane], layout.panes, layout.workspaces).length > 0) throw changed("its panes moved");
     await herdr.call("pane.close", { pane_id: pane.pane_id }).catch((error: unknown) => {
       if (!isHerdrError(error, "pane_not_found")) throw error;
     });

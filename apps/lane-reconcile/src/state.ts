@@ -12,6 +12,7 @@ import {
   notLanded,
   type Obstacle,
   obstacleTo,
+  onServer,
   some,
 } from "./obstacles";
 import { isFolderGone } from "./sites";
@@ -75,13 +76,16 @@ function folderGone(lane: Lane, again: string[]): Verdict {
   const path = lane.path ?? "";
   if (standing.landed)
     return { ...landed(lane, again), state: "folder_gone", message: `${message}, and it has landed` };
-  const close = commandLine("herdr", "workspace", "close", presence?.workspaces[0] ?? "");
+  // Every server has a workspace of that id.
+  const herdr = lane.server ? ["env", `HERDR_SOCKET_PATH=${lane.server}`, "herdr"] : ["herdr"];
+  const close = commandLine(...herdr, "workspace", "close", presence?.workspaces[0] ?? "");
   const next = branch ? gitAt(repo, "worktree", "add", ...(worktree ? ["--force"] : []), path, branch) : close;
   return { state: "folder_gone", message, next };
 }
 
-function spawnInto({ repo, branch, worktree }: Lane): string {
-  return commandLine("agent-spawn", "--cwd", repo, "--branch", branch ?? "", ...(worktree ? ["--reuse"] : []));
+function spawnInto(lane: Lane): string {
+  const { repo, branch, worktree } = lane;
+  return onServer(lane, "agent-spawn", "--cwd", repo, "--branch", branch ?? "", ...(worktree ? ["--reuse"] : []));
 }
 
 function unfinishedMission(lane: Lane): Verdict | undefined {

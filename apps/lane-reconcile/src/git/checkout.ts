@@ -2,7 +2,7 @@
 import { existsSync, lstatSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { toFailure } from "@drover/core/cli/failure";
-import { randomHex, unlessMissing } from "@drover/core/store/files";
+import { listFolder, randomHex, unlessMissing } from "@drover/core/store/files";
 import { git, nulFields } from "./git";
 import { mayHideEdits } from "./index-flags";
 import type { Repository, Worktree } from "./repository";
@@ -21,7 +21,7 @@ export interface Checkout {
   operation: string | null;
   /** Commits that no branch or tag holds, as `ID SUBJECT`, newest first. */
   strays: string[];
-  /** Its submodules' repositories lie in its own git folder, and would go with it. */
+  /** Its submodules' repositories lie in it or in its own git folder, and would go with it. */
   hasSubmodules: boolean;
 }
 
@@ -65,13 +65,21 @@ export async function status(inspected: Inspected, ...options: string[]): Promis
   return entries.map((entry) => ({ status: entry.slice(0, 2), path: entry.slice(3) }));
 }
 
-/** Edits to files marked assume-unchanged or skip-worktree, which `git status` does not look at. */
-async function hiddenEdits(inspected: Inspected): Promise<Change[]> {
-  const { repository, worktree, scratch } = inspected;
+/** The index's entries, as `TAG MODE BLOB STAGE<tab>PATH`. None where it is certain that `git status` sees all. */
+async function doubtfulIndex(inspected: Inspected): Promise<string[]> {
+  const { repository, worktree } = inspected;
   const bytes = unlessMissing(() => readFileSync(join(worktree.admin ?? repository.common, "index")));
   if (!bytes || !mayHideEdits(bytes, (worktree.head?.length ?? 40) / 2)) return [];
-  const marked = nulFields(await gitIn(inspected, ["ls-files", "--stage", "-v", "-z"])).filter((entry) => {
-    const path = join(worktree.path, entry.slice(entry.indexOf("\t") + 1));
+  return nulFields(await gitIn(inspected, ["ls-files", "--stage", "-v", "-z"]));
+}
+
+const pathOf = (entry: string): string => entry.slice(entry.indexOf("\t") + 1);
+
+/** Edits to files marked assume-unchanged or skip-worktree, which `git status` does not look at. */
+async function hiddenEdits(inspected: Inspected, entries: string[]): Promise<Change[]> {
+  const { worktree, scratch } = inspected;
+  const marked = entries.filter((entry) => {
+    const path = join(worktree.path, pathOf(entry));
     // A skipped file that is absent is a sparse checkout's, and no deletion.
     return /^[sS]/.test(entry) ? lstatSync(path, { throwIfNoEntry: false }) : /^[a-z]/.test(entry);
   });
@@ -84,11 +92,22 @@ async function hiddenEdits(inspected: Inspected): Promise<Change[]> {
   return nulFields(edited).map((path) => ({ status: " M", path }));
 }
 
-async function changesIn(inspected: Inspected): Promise<Change[]> {
-  if (inspected.worktree.missing) return [];
-  const [shown, hidden] = await Promise.all([status(inspected), hiddenEdits(inspected)]);
+async function contentsOf(inspected: Inspected): Promise<{ changes: Change[]; hasClones: boolean }> {
+  const { missing, path: top } = inspected.worktree;
+  if (missing) return { changes: [], hasClones: false };
+  const [shown, entries] = await Promise.all([status(inspected), doubtfulIndex(inspected)]);
   const paths = new Set(shown.map(({ path }) => path));
-  return [...shown, ...hidden.filter(({ path }) => !paths.has(path))];
+  const submodules = entries.filter((entry) => entry.startsWith("160000 ", 2)).map(pathOf);
+  const isClone = (path: string): boolean => existsSync(join(top, path, ".git"));
+  // A new worktree has an empty folder for each submodule, and git never looks at what is put there.
+  const filled = submodules.filter(
+    (path) => !paths.has(path) && !isClone(path) && listFolder(join(top, path)).length > 0,
+  );
+  const hidden = [
+    ...(await hiddenEdits(inspected, entries)),
+    ...filled.map((path) => ({ status: "??", path: `${path}/` })),
+  ];
+  return { changes: [...shown, ...hidden.filter(({ path }) => !paths.has(path))], hasClones: submodules.some(isClone) };
 }
 
 async function straysAmong({ root }: Repository, commits: string[]): Promise<string[]> {
@@ -106,8 +125,8 @@ export async function readCheckout(inspected: Inspected, abandoned: string[]): P
   const known = { operation, hasSubmodules: holds("modules") };
   const loose = worktree.branch === null && worktree.head ? [worktree.head, ...abandoned] : abandoned;
   try {
-    const [changes, strays] = await Promise.all([changesIn(inspected), straysAmong(repository, loose)]);
-    return { ...known, changes, strays, fault: null };
+    const [{ changes, hasClones }, strays] = await Promise.all([contentsOf(inspected), straysAmong(repository, loose)]);
+    return { operation, hasSubmodules: known.hasSubmodules || hasClones, changes, strays, fault: null };
   } catch (error) {
     return { ...known, changes: null, strays: [], fault: toFailure(error).message };
   }

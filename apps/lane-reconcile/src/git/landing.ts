@@ -140,6 +140,33 @@ async function searchPast(history: History, suspects: Suspect[]): Promise<Map<Pr
   return verdicts;
 }
 
+/** How many of a lane's latest commits may be the one that was squashed. */
+const EARLIER = 20;
+
+/**
+ * The lanes that have taken back some of what was squashed. Since the fork they show only changes that the base has, so
+ * no merge tells. The base then still holds an earlier commit of the lane, with lines that its tip does not have.
+ */
+async function takenBack(history: History, graph: Graph, probes: Probe[]): Promise<Map<Probe, boolean | null>> {
+  const earlier = probes.flatMap((probe) => probe.ahead.slice(1, 1 + EARLIER).map(({ id }) => ({ probe, id })));
+  const sinceFork = (id: string, { base }: Probe): Pair => [id, graph.compare(id, base).fork ?? id];
+  const wanted = earlier.flatMap(({ probe, id }) => [sinceFork(id, probe), sinceFork(probe.tip, probe)]);
+  const patchOf = await answers(wanted, (pairs) => history.patches(pairs));
+  const undone = earlier.filter(({ probe, id }) => {
+    const [then, now] = [id, probe.tip].map((commit) => patchOf(sinceFork(commit, probe))?.changed);
+    return !then || !now || !then.isSubsetOf(now);
+  });
+  const trials = undone.map(({ probe, id }): Pair => [probe.base, id]);
+  const mergeOf = await answers(trials, (pairs) => history.merges(pairs));
+  const verdicts = new Map<Probe, boolean | null>();
+  for (const { probe, id } of undone) {
+    const merge = mergeOf([probe.base, id]);
+    if (!merge) verdicts.set(probe, verdicts.get(probe) ?? null);
+    else if (merge.clean && merge.tree === graph.get(probe.base)?.tree) verdicts.set(probe, true);
+  }
+  return verdicts;
+}
+
 /** Compares each tip with its base. */
 export async function probeAll(history: History, graph: Graph, pairs: Pair[]): Promise<Probe[]> {
   const probes = pairs.map(([tip, base]): Probe => {
@@ -178,5 +205,7 @@ export async function probeAll(history: History, graph: Graph, pairs: Pair[]): P
   }
   const held = await searchPast(history, suspects);
   for (const suspect of suspects) suspect.probe.landed = (held.get(suspect.probe) ?? null) && how(suspect);
+  const squashed = diverged.filter(({ landed }) => landed === "squash");
+  for (const [probe, verdict] of await takenBack(history, graph, squashed)) probe.landed = verdict && false;
   return probes;
 }

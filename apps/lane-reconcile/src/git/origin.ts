@@ -1,6 +1,9 @@
 // What the reflogs and the recorded settings say of a branch: where it was cut from, and whether work was done on it.
 import { HEADS, type LogEntry, type Recorded, type Ref } from "./repository";
 
+/** The checkout with which a rebase begins. A pull's entry has its arguments in it, such as a URL. */
+const REBASE_CHECKOUT = /^(?:rebase|pull)\b.*: checkout \S+$/;
+
 /** Whether this entry made a commit, as opposed to moving the ref to one that was there. */
 export function madeCommit({ commit, message }: LogEntry): boolean {
   if (message.startsWith("commit")) return true;
@@ -9,7 +12,8 @@ export function madeCommit({ commit, message }: LogEntry): boolean {
   const isMove =
     /^(branch|reset|checkout|fetch|clone|push|update by push)\b/i.test(message) ||
     /: (fast-forward|updating HEAD|storing head)/i.test(message) ||
-    /^[^:]*\((start|abort|finish|reset)\):/.test(message);
+    / \((start|abort|finish|reset)\): /.test(message) ||
+    REBASE_CHECKOUT.test(message);
   return message !== "" && !isMove;
 }
 
@@ -58,6 +62,11 @@ export function findBranch(name: string, refs: Map<string, Ref>): string | null 
   return found ? (refs.get(found)?.target ?? found) : null;
 }
 
+/** Whether the ref is this very branch, here or on a remote. That it holds the branch's work proves nothing. */
+export function isItself(branch: string, ref: string): boolean {
+  return ref === HEADS + branch || (ref.startsWith("refs/remotes/") && ref.endsWith(`/${branch}`));
+}
+
 /** The branch that this one was cut from, if that is known and still there. */
 export function cutFrom(
   branch: string,
@@ -72,7 +81,7 @@ export function cutFrom(
     if (name === "HEAD") name = branchAt(created.time, logs.main);
   }
   const ref = name ? findBranch(name, refs) : null;
-  return ref === HEADS + branch ? null : ref;
+  return ref && isItself(branch, ref) ? null : ref;
 }
 
 /** The base of a lane that names none: the main checkout's branch, or else the repository's default one. */
@@ -89,8 +98,13 @@ export function lastBranch(headLog: LogEntry[], refs: Map<string, Ref>): string 
   return left.find((name) => name && refs.has(HEADS + name)) ?? null;
 }
 
-/** Commits that were made while detached, and left behind by the next checkout. */
-export function leftBehind(headLog: LogEntry[]): string[] {
-  const made = new Set(headLog.filter(madeCommit).map(({ commit }) => commit));
-  return headLog.map(({ message }) => SWITCH.exec(message)?.[1] ?? "").filter((from) => made.has(from));
+/** Commits that were made while detached, and left behind by the next checkout, which `git rebase BASE BRANCH` makes too. */
+export function leftBehind({ head, branch }: Logs): string[] {
+  const made = new Set(head.filter(madeCommit).map(({ commit }) => commit));
+  const onBranch = new Set(branch.map(({ commit }) => commit));
+  const leftBy = ({ message }: LogEntry, index: number): string => {
+    const before = head[index + 1]?.commit ?? "";
+    return SWITCH.exec(message)?.[1] ?? (REBASE_CHECKOUT.test(message) && !onBranch.has(before) ? before : "");
+  };
+  return head.map(leftBy).filter((from) => made.has(from));
 }

@@ -2,7 +2,7 @@
 import type { Graph } from "./graph";
 import type { History, Pair } from "./history";
 import { type LandedBy, type Probe, probeAll } from "./landing";
-import type { Work } from "./origin";
+import { isItself, type Work } from "./origin";
 import { HEADS, type Ref } from "./repository";
 
 export interface Branch {
@@ -103,7 +103,9 @@ export async function standingsOf(
   const verdicts = new Map(
     routes.map(({ branch, places }) => [
       HEADS + branch.name,
-      places.map((ref) => ({ ref, by: landingOf(branch, ...probesOf(branch, ref), graph) })),
+      places
+        .filter((ref) => !isItself(branch.name, ref))
+        .map((ref) => ({ ref, by: landingOf(branch, ...probesOf(branch, ref), graph) })),
     ]),
   );
   const hasLanded = (ref: string): boolean => verdicts.get(ref)?.some(({ by }) => by) ?? false;
