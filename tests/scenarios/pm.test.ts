@@ -259,6 +259,12 @@ test.concurrent("spawn-exec and lanes", async () => {
       },
     ],
   ]);
+  // The terminal only finds the workspace.
+  const notebook = await w.shell({ beside: own.pane, cwd: w.home });
+  expect((await pm("lanes", "--term", notebook.term)).lanes).toHaveLength(2);
+  expect(await pm("spawn-exec", "--term", notebook.term, "--slug", "far", "--branch", "pm/far")).toMatchObject({
+    exit: 0,
+  });
   const outside = await w.shell();
   expect(await pm("lanes", "--term", outside.term)).toMatchObject({ exit: 1, raw: { _ok: false } });
 });
@@ -347,6 +353,73 @@ test.concurrent("diagnose, capabilities, review and resolve", async () => {
   ]);
 });
 
+test.concurrent("review by the plugin, and one that fails or is too slow", async () => {
+  await using w = await world({ server: false });
+  const pm = caller(w);
+  const repo = await w.repo("my répo");
+  w.write("my répo/new.txt", "change");
+  const review = (...flags) => pm("review", "--repo", repo.path, ...flags);
+  const where = { repo: repo.path, base: null };
+  expect(await caller(w, { env: { SCRIPTED_REVIEW: "fail" } })("review", "--repo", repo.path)).toMatchObject({
+    ...where,
+    exit: 1,
+    source: "native",
+    findings_markdown: expect.any(String),
+    raw_chars: expect.any(Number),
+    note: expect.stringContaining("scripted failure"),
+  });
+
+  const plugin = (script) => w.write(".claude/plugins/cache/codex/1.0.5/scripts/codex-companion.mjs", script);
+  plugin(`const finding = { severity: "high", title: process.argv.at(-1), body: "B", file: "new.txt", line_start: 1, line_end: 1 };
+    console.log(JSON.stringify({ threadId: "t", result: { summary: "Rethink.", findings: [finding] }, recent: [{ id: "j", threadId: "t" }] }));`);
+  expect(await review("--focus", "the locks")).toEqual({
+    ...where,
+    ok: true,
+    exit: 0,
+    source: "companion",
+    verb: "adversarial-review",
+    job_id: "j",
+    correlated_by: "thread",
+    summary: "Rethink.",
+    findings_markdown: expect.stringContaining("the locks"),
+    note: expect.any(String),
+  });
+  plugin("setInterval(() => {}, 1000);");
+  expect(await review("--timeout-secs", "1")).toMatchObject({ exit: 1, result: "timeout", repo: repo.path });
+
+  plugin('console.log("so far"); console.error("not signed in"); process.exit(1);');
+  rmSync(`${w.bin}/codex`);
+  expect(await review()).toMatchObject({ exit: 1, repo: repo.path, stderr: "not signed in", stdout_tail: "so far" });
+  rmSync(w.path(".claude/plugins"), { recursive: true });
+  expect(await review()).toMatchObject({ exit: 1, error: expect.stringContaining("no codex") });
+});
+
+test.concurrent("a plain shell has no transcript, and what herdr turns down is named", async () => {
+  await using w = await world({ standIn: true });
+  const pm = caller(w);
+  const { term, pane } = await w.shell();
+  expect(await pm("tail", "--term", term)).toEqual({
+    ok: false,
+    exit: 1,
+    reason: "no_transcript",
+    hint: expect.stringContaining("pm read"),
+  });
+  await w.faults.override("pane.read|pane.report_metadata|notification.show", { error: { code: "no", message: "No" } });
+  expect(await pm("read", "--term", term)).toMatchObject({ exit: 1, error: "pane_read_failed", pane_id: pane });
+  for (const flags of [["--text", "x"], ["--clear"]]) {
+    expect(await pm("status", "--term", term, ...flags)).toMatchObject({
+      exit: 1,
+      error: "report_metadata_failed",
+      pane_id: pane,
+    });
+  }
+  expect(await pm("notify", "--title", "x")).toMatchObject({
+    exit: 1,
+    error: "notification_failed",
+    raw: { _ok: false },
+  });
+});
+
 test.concurrent("status, label and notify, from the caller's own pane", async () => {
   await using w = await world();
   const agent = await w.agent();
@@ -374,6 +447,7 @@ test.concurrent("status, label and notify, from the caller's own pane", async ()
   for (const argv of [
     ["status"],
     ["status", "--text", "x".repeat(25)],
+    ["status", "--text", "x", "--ttl-ms", "86400001"],
     ["label", "--text", "a b c d e f"],
     ["notify", "--title", " "],
   ]) {

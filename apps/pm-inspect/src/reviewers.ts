@@ -57,11 +57,13 @@ async function runBy({ repo, deadline }: Request, argv: string[]): Promise<Ran> 
   throw new Failure(Exit.timeout, "timeout", "The review did not end within --timeout", { result: "timeout" });
 }
 
-function failed(reviewer: string, { status, stdout, stderr }: Ran): Failure {
+const REVIEWERS = { companion: "The Codex plugin", native: "codex review" };
+
+function failed(source: keyof typeof REVIEWERS, { status, stdout, stderr }: Ran): Failure {
   const [errors, output] = [lastLines(stderr, 20), lastLines(stdout, 20)];
   const cause = errors.at(-1) ?? (status === 0 ? "it printed no review" : `exit status ${status}`);
-  const evidence = { stderr: errors.join("\n"), stdout_tail: output.join("\n") };
-  return failure("review_failed", `${reviewer} failed: ${cause}`, evidence);
+  const evidence = { source, raw_chars: stdout.length, stderr: errors.join("\n"), stdout_tail: output.join("\n") };
+  return failure("review_failed", `${REVIEWERS[source]} failed: ${cause}`, evidence);
 }
 
 /** The plugin's job with this thread. The latest job is never taken for it: that may be another review. */
@@ -90,7 +92,7 @@ export async function byCompanion(request: Request, script: string): Promise<Rev
   const payload = parseObject(ran.stdout);
   const prose = isFields(payload?.codex) ? textOrNull(payload.codex.stdout) : null;
   const review = request.adversarial ? fromVerdict(payload?.result, repo) : prose && fromProse(prose, repo);
-  if (ran.status !== 0 || !review) throw failed("The Codex plugin", ran);
+  if (ran.status !== 0 || !review) throw failed("companion", ran);
   const job = await jobOf(request, script, textOrNull(payload?.threadId));
   return { source: "companion", verb, job_id: job, correlated_by: job && "thread", ...review };
 }
@@ -108,6 +110,6 @@ export function nativeArguments({ base, adversarial, focus }: Request): string[]
 
 export async function byCodex(request: Request): Promise<Review & Fields> {
   const ran = await runBy(request, ["codex", "review", ...nativeArguments(request)]);
-  if (ran.status !== 0 || ran.stdout.trim() === "") throw failed("codex review", ran);
+  if (ran.status !== 0 || ran.stdout.trim() === "") throw failed("native", ran);
   return { source: "native", raw_chars: ran.stdout.length, ...fromProse(ran.stdout, request.repo) };
 }

@@ -124,8 +124,12 @@ export const review: Operation = defineOperation({
     const seen = await record("pm-inspect review", toFlags({ repo, base, adversarial, focus, timeout: `${seconds}s` }));
     const where = { repo: seen.repo ?? absolutePath(repo) };
     if (seen.result === "timeout") return { ok: false, result: "timeout", reason: "timeout", ...where };
-    if (!seen.ok)
-      return failed(seen, seen.reason === "review_failed" ? { ...where, ...pick(seen, "stderr stdout_tail") } : {});
+    if (seen.reason === "review_failed") {
+      const native =
+        seen.source === "native" && pick(seen, "source base findings_markdown=stdout_tail raw_chars note=message");
+      return failed(seen, { ...where, ...pick(seen, "stderr stdout_tail"), ...native });
+    }
+    if (!seen.ok) return failed(seen);
     const own = seen.source === "companion" ? "verb job_id correlated_by summary" : "raw_chars";
     const note =
       seen.result === "reviewed"

@@ -4,6 +4,7 @@ import { BACKENDS } from "@drover/core/agents/types";
 import { commandLine } from "@drover/core/cli/quote";
 import type { Fields } from "@drover/core/cli/record";
 import { absolutePath } from "@drover/core/cli/text";
+import { herdrAt } from "@drover/core/herdr/client";
 import { run } from "@drover/core/proc/run";
 import { defineOperation, failed, findPane, invalid, type Operation, pick, rawFailure, TARGET } from "./operation";
 import { record, records, toFlags } from "./tool";
@@ -15,6 +16,25 @@ const FULL_ACCESS: Record<string, string[]> = {
 
 function withRaw(command: string, from: Fields): Fields {
   return failed(from, { raw: rawFailure(command, { code: from.reason, message: from.message }) });
+}
+
+/** Empty outside a repository. */
+async function mainCheckout(folder: string): Promise<string> {
+  const env = Object.fromEntries(Object.entries(process.env).filter(([name]) => !/^GIT_(?!CONFIG)/.test(name)));
+  const { stdout } = await run(["git", "-C", folder, "rev-parse", "--path-format=absolute", "--git-common-dir"], {
+    env,
+  });
+  const common = stdout.replace(/\n$/, "");
+  return basename(common) === ".git" ? dirname(common) : common;
+}
+
+/** The terminal only finds the workspace: a PM may sit in a notebook elsewhere. Its own folder is the last resort. */
+async function projectFolder({ socket, workspace, cwd }: Fields): Promise<string> {
+  const herdr = herdrAt(String(socket));
+  const [workspaces, panes] = await Promise.all([herdr.workspaces(), herdr.panes()]);
+  const isCallers = ({ workspace_id }: { workspace_id: string }): boolean => workspace_id === workspace;
+  const folder = workspaces.find(isCallers)?.worktree?.checkout_path ?? panes.find(isCallers)?.cwd;
+  return folder && (await mainCheckout(folder)) ? folder : String(cwd);
 }
 
 function spawnReply(spawned: Fields, name: string, isLane: boolean): Fields {
@@ -68,19 +88,12 @@ export const spawnExec: Operation = defineOperation({
     if (!caller.ok) return failed(caller);
     const place = cwd
       ? { cwd: absolutePath(cwd), tab: String(caller.term) }
-      : { cwd: String(caller.cwd), branch, reuse, base: reuse ? undefined : flags.base };
+      : { cwd: await projectFolder(caller), branch, reuse, base: reuse ? undefined : flags.base };
     const name = `ex-${slug}`;
     const options = toFlags({ ...place, name, label, backend, trust: true, "require-login": true });
     return spawnReply(await record("agent-spawn", [...options, ...(FULL_ACCESS[backend] ?? [])]), name, !cwd);
   },
 });
-
-/** lane-reconcile prints nothing for a repository with no lanes, so git is asked for its main checkout. */
-async function mainCheckout(folder: string): Promise<string> {
-  const { stdout } = await run(["git", "-C", folder, "rev-parse", "--path-format=absolute", "--git-common-dir"]);
-  const common = stdout.replace(/\n$/, "");
-  return basename(common) === ".git" ? dirname(common) : common;
-}
 
 function toLane(lane: Fields): Fields {
   const open = lane.workspace != null;
@@ -89,7 +102,7 @@ function toLane(lane: Fields): Fields {
 }
 
 export const lanes: Operation = defineOperation({
-  summary: "List the lanes of a terminal's repository",
+  summary: "List the lanes of the repository in a terminal's workspace",
   example: "--term TERM",
   flags: {
     ...TARGET,
@@ -99,7 +112,7 @@ export const lanes: Operation = defineOperation({
   async run(flags) {
     const caller = await findPane(flags);
     if (!caller.ok) return failed(caller);
-    const folder = String(caller.cwd);
+    const folder = await projectFolder(caller);
     const all = await records("lane-reconcile", toFlags({ repo: folder, "branch-prefix": flags["branch-prefix"] }));
     const fault = all.find((lane) => lane.ok === false && lane.repo === undefined);
     if (fault) return withRaw("lane-reconcile", fault);
@@ -107,6 +120,7 @@ export const lanes: Operation = defineOperation({
     return {
       ok: true,
       workspace_id: caller.workspace,
+      // lane-reconcile prints nothing for a repository with no lanes.
       repo_root: all[0]?.repo ?? (await mainCheckout(folder)),
       foreign: worktrees.filter((lane) => lane.foreign).length,
       lanes: worktrees.filter((lane) => !lane.foreign).map(toLane),

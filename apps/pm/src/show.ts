@@ -12,6 +12,8 @@ import {
 } from "./operation";
 import { record, toFlags } from "./tool";
 
+const MAX_TTL = 86_400_000;
+
 export const status: Operation = defineOperation({
   summary: "Put a status in herdr's sidebar",
   example: "--text 'driving: parser'",
@@ -25,6 +27,8 @@ export const status: Operation = defineOperation({
   async run(flags) {
     const { clear, text, "ttl-ms": ttl } = flags;
     if (!clear && !text?.trim()) return invalid("a status has 1 to 24 characters");
+    if (!clear && ttl > MAX_TTL)
+      return invalid("herdr keeps a timed status for 24 hours at most. --ttl-ms 0 is for ever");
     const set = await record("pm-status", [
       ...targetFlags(flags),
       ...toFlags(clear ? { clear } : { text, ttl: `${ttl}ms` }),
