@@ -112,6 +112,10 @@ test.concurrent("a menu and --all offer the agents that are no PM and in no lane
   const [second] = await Promise.all([w.agent({ cwd: repo.path }), w.agent({ cwd: "x" })]);
   expect((await init(w, "--list")).records).toHaveLength(3);
 
+  const misused = w.terminal(["herdr-pm-init", "--term", agent.term, "--autopilot", "9"], { cols: 160 });
+  expect((await misused.done).status).toBe(2);
+  expect((await misused.screen()).match(/--autopilot takes/g)).toHaveLength(1);
+
   const tty = w.terminal(["herdr-pm-init"], { cols: 160 });
   await until(async () => (await tty.screen()).includes("beside which?"), "the menu");
   expect((await tty.screen()).match(/\d\) claude/g)).toHaveLength(2);
