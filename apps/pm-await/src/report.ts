@@ -9,7 +9,7 @@ import { indent, paint } from "@drover/core/cli/terminal";
 import { blockedFields } from "@drover/core/fleet/blocked";
 import { plainScreen } from "@drover/core/fleet/look";
 import { agentFields } from "@drover/core/fleet/prove";
-import { targetLabel, targetWords } from "@drover/core/fleet/target";
+import { listHint, targetLabel, targetWords } from "@drover/core/fleet/target";
 import { ServerFault } from "@drover/core/herdr/transport";
 import type { Found, Verdict, Wait } from "./wait";
 
@@ -106,10 +106,10 @@ export function outcomeOf(wait: Wait, verdict: Verdict, again: string[], timeout
     }
     case "unproved": {
       const message = `Cannot prove where ${label} is. ${absence?.message}`;
-      return fail(Exit.unknown, "target_unproved", message, { result: "unknown", hint: "pm-inspect list" });
+      return fail(Exit.unknown, "target_unproved", message, { result: "unknown", hint: listHint(target) });
     }
     case "gone": {
-      const hint = target.name ? commandLine("agent-spawn", "--resume", target.name) : "pm-inspect list";
+      const hint = target.name ? commandLine("agent-spawn", "--resume", target.name) : listHint(target);
       const reason = absence?.reason === "no_agent" ? "no_agent" : "target_gone";
       const message = absence?.message ?? `${label} is gone`;
       return fail(Exit.gone, reason, message, { result: verdict, answer: story.reply, hint });
