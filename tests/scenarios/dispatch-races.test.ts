@@ -7,10 +7,10 @@ const PAUSE = ".local/state/herdr-pm/PAUSE";
 const start = (w, agent, ...flags) => w.start(["pm-dispatch", "--term", agent.term, ...flags]);
 const writes = (w) => w.faults.requests("pane.send_input");
 
-/** Holds back the screen that this look has read. A slow read is sent twice, so each look is made to send two. */
+/** Holds back the screen that this look has read. A slow read is sent four times, so each look is made to send all. */
 async function holdLook(w, look: number) {
-  for (let each = 0; each < look; each++) await w.faults.hang("pane.read", { skip: 2 * each, times: 1 });
-  return w.faults.hold("pane.read", { skip: 2 * look - 1, when: "after" });
+  for (let each = 0; each < look; each++) await w.faults.hang("pane.read", { skip: 4 * each, times: 3 });
+  return w.faults.hold("pane.read", { skip: 4 * look - 1, when: "after" });
 }
 
 test.concurrent("D2: a draft that is typed after the verdict is not sent along", async () => {

@@ -4,10 +4,13 @@ import { type Fields, isFields } from "../cli/record";
 import { MIB, tooLarge } from "../cli/text";
 import { isPid } from "../proc/identity";
 import { parseObject } from "../store/files";
-import { exchange, exchangeTwice, ServerFault } from "./transport";
+import { exchange, exchangeRead, ServerFault } from "./transport";
 import type { ForegroundProcess, Pane, ProcessInfo, Workspace } from "./types";
 
 export const OLDEST_HERDR = "0.8.2";
+
+/** Answered within a millisecond however many panes there are, so that silence most likely means a dozing server. */
+const QUICK_READS = ["ping", "pane.get", "pane.read", "pane.process_info"];
 
 /** herdr answered with an error. Its `code`, such as `pane_not_found`, is the reason. */
 export class HerdrError extends Failure {
@@ -61,9 +64,11 @@ export class Herdr {
     return this.send<T>(exchange, method, params, { timeout: 10_000, ...options });
   }
 
-  /** A pure read, which may be sent twice. */
+  /** A pure read, which may be sent several times. */
   async ask<T = Fields>(method: string, params: object = {}, options: CallOptions = {}): Promise<T> {
-    return this.send<T>(this.patient ? exchange : exchangeTwice, method, params, options);
+    const again = this.patient ? [] : QUICK_READS.includes(method) ? [3, 8, 16] : [3];
+    const via: typeof exchange = (path, line, timeout, signal) => exchangeRead(path, line, timeout, signal, again);
+    return this.send<T>(via, method, params, options);
   }
 
   /** Throws unless the server is recent enough. Asks only until it has passed once. */

@@ -51,6 +51,15 @@ test("a read is asked again when the server dozes, and a write never is", async 
   expect([fault.reason, fault.sent, writing.requests.length]).toEqual(["server_unresponsive", true, 1]);
 });
 
+test("a quick read outlasts three dozes, while a list, which is slow anyway, is asked only twice", async () => {
+  const replies = [undefined, undefined, undefined, '{"id":"1","result":{"type":"pong"}}\n'];
+  using quick = serve(...replies);
+  expect(await quick.herdr.ask("ping")).toEqual({ type: "pong" });
+  using slow = serve(...replies);
+  const fault = await slow.herdr.ask("pane.list", {}, { timeout: 500 }).catch((error) => error);
+  expect([fault.reason, slow.requests.length]).toEqual(["server_unresponsive", 2]);
+});
+
 test.each([
   ["<html>\n", "server_garbled"],
   ['{"id":"2","result":{}}\n', "server_garbled"],

@@ -82,13 +82,33 @@ export function exchange(path: string, line: Buffer, timeout: number, signal?: A
   return promise;
 }
 
+/** A server that is slow rather than dozing must not be buried in repeats, so only this many are under way at once. */
+const MAX_REPEATS = 8;
+let repeats = 0;
+
 /**
- * The same for a request that changes nothing. If the server has dozed off on the first connection, a second one is
- * answered at once.
+ * The same for a request that changes nothing. If the server has dozed off on one connection, a new one is most likely
+ * answered at once. `again` holds the milliseconds of silence after which to open one.
  */
-export function exchangeTwice(path: string, line: Buffer, timeout: number, signal?: AbortSignal): Promise<string> {
+export function exchangeRead(
+  path: string,
+  line: Buffer,
+  timeout: number,
+  signal: AbortSignal | undefined,
+  again: number[],
+): Promise<string> {
   const { promise, resolve, reject } = Promise.withResolvers<string>();
-  const again = setTimeout(() => exchange(path, line, timeout, signal).then(resolve, () => {}), 3);
+  const over = new AbortController();
+  const repeat = async (): Promise<void> => {
+    if (repeats >= MAX_REPEATS) return;
+    repeats++;
+    await exchange(path, line, timeout, over.signal).then(resolve, () => {});
+    repeats--;
+  };
+  const timers = again.map((delay) => setTimeout(repeat, delay));
   exchange(path, line, timeout, signal).then(resolve, reject);
-  return promise.finally(() => clearTimeout(again));
+  return promise.finally(() => {
+    timers.forEach(clearTimeout);
+    over.abort();
+  });
 }
