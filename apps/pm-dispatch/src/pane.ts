@@ -6,7 +6,9 @@ import { type Look, look } from "@drover/core/fleet/look";
 import { refuseIfPaused } from "@drover/core/fleet/pause";
 import { agentFields, type Proved, prove } from "@drover/core/fleet/prove";
 import type { Target } from "@drover/core/fleet/target";
-import { isHerdrError } from "@drover/core/herdr/client";
+import { herdrAt, isHerdrError } from "@drover/core/herdr/client";
+import { ServerFault } from "@drover/core/herdr/transport";
+import { sameProcess } from "@drover/core/proc/identity";
 
 export interface Sight extends Look {
   proved: Proved;
@@ -23,11 +25,25 @@ export function sightFields(sight: Sight): Fields {
   return { ...sight.target, resolved_by: sight.proved.resolvedBy, ...stateFields(sight) };
 }
 
+/** The very process, if it is still in the pane that it was in. Listing all panes costs the server time for each one. */
+async function proveInPlace(target: Target): Promise<Proved | null> {
+  if (!target.pane || !target.process) return null;
+  const herdr = herdrAt(target.socket);
+  try {
+    await herdr.checkVersion();
+    const proved = await prove(target, [await herdr.pane(target.pane)]);
+    return sameProcess(proved.process, target.process) ? proved : null;
+  } catch (error) {
+    if (error instanceof ServerFault) throw error;
+    return null;
+  }
+}
+
 const MOVES = 3;
 
 export async function observe(target: Target): Promise<Sight> {
   for (let tries = 1; ; tries++) {
-    const proved = await prove(target);
+    const proved = (await proveInPlace(target)) ?? (await prove(target));
     try {
       return { ...(await look(proved)), proved, target: agentFields(proved) };
     } catch (error) {
