@@ -20,6 +20,8 @@ export class Observer {
   sightedAt = 0;
   private lookedAt = Number.NEGATIVE_INFINITY;
   private owed = 0;
+  /** Waits that began together must not all look together, which would hold up any ending behind them. */
+  private readonly stagger = 1 - Math.random() / 3;
   private cue = "";
   /** Changes with each sign of work on screen, or in the transcript. */
   private shown: number | bigint = 0;
@@ -58,7 +60,7 @@ export class Observer {
     const cue = `${pane.agent_status} ${this.story.turnEnded} ${this.story.prompts} ${this.openTools().length}`;
     if (cue !== this.cue) [this.cue, this.owed] = [cue, LOOKS_PER_CUE];
     const { look, lookWithoutTranscript } = this.server.pace;
-    const interval = this.story.reads(conversation.transcript) ? look : lookWithoutTranscript;
+    const interval = this.story.reads(conversation.transcript) ? look * this.stagger : lookWithoutTranscript;
     return performance.now() - this.lookedAt >= interval || this.owed > 0 || this.look === null;
   }
 

@@ -28,9 +28,9 @@ const MAX_REST = 2000;
 
 export function paceFor(waits: number): Pace {
   if (waits <= FEW) return { tick: 50, list: 500, report: 25, look: 30, lookWithoutTranscript: 30 };
-  const tick = Math.min(250, waits * 10);
+  const tick = Math.min(200, waits * 10);
   const look = Math.min(10_000, waits * 100);
-  return { tick, list: 250, report: null, look, lookWithoutTranscript: Math.min(600, waits * 6) };
+  return { tick, list: 200, report: null, look, lookWithoutTranscript: Math.min(600, waits * 6) };
 }
 
 /** An answer that everyone shares while it is fresh, or still on its way. */
