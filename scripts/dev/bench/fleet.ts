@@ -44,20 +44,25 @@ interface Spans {
   endings: number;
 }
 
-async function enlist(w: World, number: number): Promise<Member> {
-  const part = PARTS[number % PARTS.length] as Part;
-  const agent = await w.agent({ backend: part.backend, args: part.backend === "codex" ? ["--no-daemon"] : [] });
-  const release = w.path(`release-${number}`);
-  return { part, agent, release, sent: await dispatch(w, agent, `[[wait ${release}]] ${part.script}`) };
+function startAgent(w: World, { backend }: Part): Promise<PaneHandle> {
+  return w.agent({ backend, args: backend === "codex" ? ["--no-daemon"] : [], ready: false });
 }
 
 async function startFleet(w: World, count: number): Promise<Member[]> {
+  const allAre = async (...statuses: string[]): Promise<boolean> =>
+    (await w.panes()).every(({ agent_status }) => statuses.includes(agent_status));
+  const parts = Array.from({ length: count }, (_, number) => PARTS[number % PARTS.length] as Part);
+  const started: Pick<Member, "part" | "agent">[] = [];
+  for (const part of parts) started.push({ part, agent: await startAgent(w, part) });
+  await until(() => allAre("idle", "done"), "all agents to start");
+
   const fleet: Member[] = [];
-  while (fleet.length < count) {
-    const batch = Array.from({ length: Math.min(25, count - fleet.length) }, (_, n) => enlist(w, fleet.length + n));
-    fleet.push(...(await Promise.all(batch)));
+  for (const { part, agent } of started) {
+    await agent.waitFor(/[❯›─]/);
+    const release = w.path(`release-${fleet.length}`);
+    fleet.push({ part, agent, release, sent: await dispatch(w, agent, `[[wait ${release}]] ${part.script}`) });
   }
-  await until(async () => (await w.panes()).every((pane) => pane.agent_status === "working"), "all agents to work");
+  await until(() => allAre("working"), "all agents to work");
   return fleet;
 }
 
