@@ -19,7 +19,7 @@ function unfinished({ proved, target }: Sight, job: Job, options: Options): Payl
   const mission = lastMission(identityOf(proved));
   if (!mission?.file) return nothing("has no journalled mission");
   Object.assign(job.fields, missionFields(mission));
-  if (isFinished(mission)) return nothing(`has ended its mission ${mission.file}`);
+  if (isFinished(mission, proved)) return nothing(`has ended its mission ${mission.file}`);
   // One line for each life of the agent, also when this command is killed and run again.
   const id = `continue ${mission.marker} ${proved.process.pid} ${proved.process.start}`;
   const cutShort = mission.id === id && (mission.state === "typing" || mission.state === "typed");
