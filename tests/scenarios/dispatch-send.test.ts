@@ -18,7 +18,7 @@ test.concurrent.each(BACKENDS)("%s gets each text as given, with no integration"
     "use $sk",
     "see @notes.md",
     "é\n\n  'two' `lines`",
-    `${"row\n".repeat(20)}end`,
+    `${"row\n".repeat(100)}end`,
   ];
   for (const text of texts) {
     expect((await dispatch(w, agent, "--text", text)).record).toMatchObject({ ok: true, result: "sent" });

@@ -13,7 +13,7 @@ function asEchoed(text: string): string {
 }
 
 /** The least that must show of a text whose other part a full composer or a queue has cut off. */
-const TELLING = 40;
+export const TELLING = 40;
 
 function tokenFits(token: string, text: string): boolean {
   const lines = text.split("\n").length;

@@ -1,9 +1,9 @@
 import { TranscriptFollower } from "@drover/core/agents/transcript";
-import type { Dispatch } from "@drover/core/fleet/journal";
+import { type Dispatch, journal } from "@drover/core/fleet/journal";
 import { piTranscriptOf } from "@drover/core/fleet/pi-transcript";
 import { findTranscript } from "@drover/core/fleet/transcripts";
 import { environmentOf } from "@drover/core/proc/inspect";
-import { type Proof, proofInTranscript } from "./evidence";
+import { type Proof, proofInTranscript, TELLING } from "./evidence";
 import type { Sight } from "./pane";
 
 /** The transcripts in which a dispatch can show up: the one at the time, and the agent's present one. */
@@ -22,12 +22,11 @@ export class Transcripts {
   }
 
   proof({ proved }: Sight): Proof | null {
-    const { transcript, session, backend, cwd, offset, marker } = this.entry;
+    const { transcript, session, backend, cwd, offset } = this.entry;
     const then = transcript ?? (session && !this.known ? findTranscript(backend, session, cwd) : null);
     const now = proved.conversation.transcript;
-    // A mission's words are unique, so they lead to the transcript of a pi that nothing else names.
     const found =
-      marker && !then && !now && !this.known
+      backend === "pi" && !then && !now && !this.known && this.isUnique()
         ? piTranscriptOf(this.entry, environmentOf(proved.process.pid) ?? process.env)
         : null;
     for (const path of [then, now, found]) {
@@ -43,5 +42,12 @@ export class Transcripts {
       } while (follower.behind);
     }
     return this.seen;
+  }
+
+  /** Words that were never sent before lead to the transcript of a pi that nothing else names. A mission's always do. */
+  private isUnique(): boolean {
+    const { key, digest, marker } = this.entry;
+    if (marker !== null) return true;
+    return this.text.length >= TELLING && !journal().some((other) => other.digest === digest && other.key !== key);
   }
 }
