@@ -39,7 +39,7 @@ export async function demo(print: Print, options: WorldOptions = {}): Promise<vo
 
   print("\n1. Start an agent.");
   await step(w, print, SPAWN, 0, "api");
-  const agent = w.pane((await w.call("agent.list")).agents[0]);
+  const agent = w.pane((await w.must(["pm-inspect", "resolve", "--name", "api", "--print", "term"])).trim());
 
   print(`\n2. Someone has typed "${DRAFT}" into it. The mission is refused, and the draft stays.`);
   await agent.type(DRAFT);
