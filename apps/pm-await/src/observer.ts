@@ -28,8 +28,8 @@ export class Observer {
   private events = 0;
   private quietSince = performance.now();
   private settlesAt = 0;
-  /** Set after a resume: the agent is expected to rest until one more prompt than this has come. */
-  private resumed: { until: number; prompts: number } | null = null;
+  /** After a resume the agent is expected to rest until this time, or until it is prompted in its new life. */
+  private restsUntil = 0;
   private term: string | null = null;
   private born = 0;
 
@@ -48,7 +48,7 @@ export class Observer {
     const term = proved.pane.terminal_id;
     if (this.process && !sameProcess(this.process, proved.process)) {
       const age = Date.now() - startedAt(proved.process);
-      this.resumed = { until: now + this.graces.resume - age, prompts: this.story.prompts };
+      this.restsUntil = now + this.graces.resume - age;
     } else if (this.term !== null && this.term !== term) this.settlesAt = now + SETTLING;
     [this.term, this.process, this.born] = [term, proved.process, startedAt(proved.process) - SLACK];
     this.quietSince = now;
@@ -80,7 +80,7 @@ export class Observer {
     const readable = screen.composer !== "unreadable";
     const shown = Bun.hash(readable ? JSON.stringify(screen.dialog ?? [screen.messages, screen.queued]) : ansi);
     if (shown !== this.shown) [this.shown, this.quietSince] = [shown, now];
-    if (screen.working) this.resumed = null;
+    if (screen.working) this.restsUntil = 0;
     const hasTranscript = this.story.reads(proved.conversation.transcript);
     const sighting = proved.agent.readable ? sight(screen, this.goal, hasTranscript) : sightUnread(ansi, this.goal);
     if (sighting && !this.sighting) this.sightedAt = now;
@@ -103,7 +103,7 @@ export class Observer {
     const now = performance.now();
     const activity = this.look?.activity ?? "unreadable";
     const openTools = this.openTools().length;
-    const settling = now < this.settlesAt || (this.resumed?.prompts === this.story.prompts && now < this.resumed.until);
+    const settling = now < this.settlesAt || (now < this.restsUntil && this.story.promptedAt < this.born);
     const busy = this.story.events !== this.events || openTools > 0;
     if (busy && activity !== "blocked") this.quietSince = now;
     this.events = this.story.events;

@@ -57,6 +57,8 @@ export class Story {
   reply: string | null = null;
   stop: Stop | null = null;
   turnEnded = false;
+  /** When the last prompt came, in milliseconds since 1970. */
+  promptedAt = 0;
   /** How many prompts and how many events of any kind were read. */
   prompts = 0;
   events = 0;
@@ -113,7 +115,7 @@ export class Story {
       this.turnEnded = false;
       this.stop = null;
       this.replyIsLast = event.type === "reply";
-      if (event.type === "prompt") this.addPrompt(event.text, event.origin);
+      if (event.type === "prompt") this.addPrompt(event.text, event.origin, event.time);
       else if (event.type === "tool_call") this.addCall(event.id, event.name, event.input, event.time);
       else {
         this.reply = event.text;
@@ -144,11 +146,12 @@ export class Story {
     this.open.clear();
   }
 
-  private addPrompt(text: string, origin: string): void {
+  private addPrompt(text: string, origin: string, time: string | null): void {
     this.open.clear();
     for (const id of this.detached.keys()) if (origin === "task" && text.includes(id)) this.detached.delete(id);
     if (origin !== "human") return;
     this.prompts++;
+    this.promptedAt = Date.parse(time ?? "") || Date.now();
     this.reply = null;
     const { done, mission } = this.goal;
     const isOurs = mission?.digest === promptDigest(text);
