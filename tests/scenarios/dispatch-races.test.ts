@@ -26,6 +26,37 @@ test.concurrent("D2: a draft that is typed after the verdict is not sent along",
   expect(await writes(w)).toEqual([]);
 });
 
+test.concurrent("a status that flickers to working after the verdict only delays the text", async () => {
+  await using w = await world({ standIn: true });
+  const agent = await w.agent({ backend: "codex" });
+  const verdict = await holdLook(w, 2);
+  const job = start(w, agent, "--text", "ours");
+  await verdict.reached();
+  await w.faults.forceStatus(agent, "working");
+  const looks = async () => (await w.faults.requests("pane.read")).length;
+  const before = await looks();
+  await verdict.release();
+  await Promise.race([job.done, until(async () => (await looks()) > before + 4, "more looks")]);
+  expect(await writes(w)).toEqual([]);
+  await w.faults.forceStatus(agent, null);
+  expect(await job.done).toMatchObject({ status: 0, record: { result: "sent" } });
+  expect(prompts(w.home)).toEqual(["ours"]);
+});
+
+test.concurrent("a turn that begins after the verdict is not typed into, and the refusal says what it saw", async () => {
+  await using w = await world({ standIn: true });
+  const agent = await w.agent({ backend: "codex" });
+  const verdict = await holdLook(w, 2);
+  const job = start(w, agent, "--text", "ours");
+  await verdict.reached();
+  await agent.submit("[[wait go]]");
+  await agent.waitStatus("working");
+  const theirs = await writes(w);
+  await verdict.release();
+  expect(await job.done).toMatchObject({ status: 3, record: { reason: "agent_working", activity: "working" } });
+  expect(await writes(w)).toEqual(theirs);
+});
+
 test.concurrent("D1: an eaten Enter is not pressed again at a gate that has opened since", async () => {
   await using w = await world({ standIn: true });
   const agent = await w.agent();

@@ -93,19 +93,18 @@ export interface Delivery {
   pasted: boolean;
   timeout: number;
   actions: string[];
-  /** Throws if the agent may not be typed at after all. */
-  recheck(sight: Sight): void;
+  /** Looks at the agent, and throws if it may not be typed at after all. */
+  lastLook(): Promise<Sight>;
 }
 
-export async function deliver(first: Sight, delivery: Delivery): Promise<[Proof, Sight]> {
+export async function deliver(delivery: Delivery): Promise<[Proof, Sight]> {
   const { entry, text, pasted, timeout, actions } = delivery;
   const command = isCommand(text);
   await journalDispatch(entry);
   let before: Sight;
   try {
     // The journal's write can take a while, so the look that the typing rests on comes after it.
-    before = await observeAgain(first);
-    delivery.recheck(before);
+    before = await delivery.lastLook();
   } catch (error) {
     if (!pasted) await note(entry, { state: "unsent" });
     throw error;

@@ -11,20 +11,16 @@ import { targetLabel } from "@drover/core/fleet/target";
 import { pollUntil } from "@drover/core/proc/wait";
 import { decide, type Step } from "./decide";
 import { deliver, entryFor, note } from "./deliver";
-import { conversationDigest, holdsOurText } from "./evidence";
+import { holdsOurText } from "./evidence";
 import { exclusively, observe, observeAgain, type Sight, sightFields, stateFields } from "./pane";
 import type { Payload } from "./payload";
 import { pointerLine } from "./pointer";
 import type { Options } from "./request";
 import { earlierRun, settleEarlier } from "./rerun";
+import { settle } from "./settle";
 import { clearStray, unsavable } from "./stray";
 
 export type Outcome = { ok: boolean } & Fields;
-
-/** A turn's end is drawn a little after its marker, and a screen can be caught half drawn. */
-const SETTLE = 1000;
-/** herdr's status can say `working` for seconds after an agent has started up. */
-const STATUS_LAG = 6000;
 
 export function missionFields({ file, marker }: Pick<Payload, "file" | "marker">): Fields {
   return marker === null ? {} : { file, marker, fail_marker: failMarkerOf(marker) };
@@ -50,12 +46,13 @@ class Turn {
     if (this.earlier && (await this.arrivedBefore(this.earlier))) {
       return this.outcome("already_sent", `${this.label} has this already, from the run at ${this.earlier.at}`);
     }
-    await this.settle();
+    this.adopt(await settle(this.sight, this.options.queue));
     if (this.options["dry-run"]) return this.foretell();
     let steps = this.verdict(this.sight, this.options["clear-stray"]);
     if (steps.includes("clear_stray")) {
-      this.sight = await clearStray(this.sight, (path) => Object.assign(this.fields, { saved_draft: path }));
+      const cleared = await clearStray(this.sight, (path) => Object.assign(this.fields, { saved_draft: path }));
       this.actions.push("clear_stray");
+      this.adopt(await settle(cleared, this.options.queue));
       steps = this.verdict(this.sight, false);
     }
     return this.send(steps.includes("submit"));
@@ -82,20 +79,10 @@ class Turn {
     return fate === "arrived";
   }
 
-  private async settle(): Promise<void> {
-    const { readable } = this.sight.proved.agent;
-    const passing = ({ activity }: Sight): boolean =>
-      readable && (activity === "unreadable" || (activity === "working" && !this.options.queue));
-    if (!passing(this.sight)) return;
-    const began = performance.now();
-    const shown = conversationDigest(this.sight.screen);
-    const onHerdrsWordAlone = ({ activity, screen, proved }: Sight): boolean =>
-      activity === "working" && !screen.working && !proved.conversation.state && conversationDigest(screen) === shown;
-    const settled = async (): Promise<boolean> => {
-      this.sight = await observeAgain(this.sight);
-      return !passing(this.sight) || (performance.now() - began >= SETTLE && !onHerdrsWordAlone(this.sight));
-    };
-    await pollUntil(settled, { timeout: STATUS_LAG, interval: 15 });
+  /** A refusal then reports the state that it rests on. */
+  private adopt(sight: Sight): void {
+    this.sight = sight;
+    Object.assign(this.fields, stateFields(sight));
   }
 
   private verdict(sight: Sight, mayClear: boolean, queue = this.options.queue): Step[] {
@@ -121,8 +108,11 @@ class Turn {
   private async send(pasted: boolean): Promise<Outcome> {
     const entry = entryFor(this.sight, this.payload, this.text);
     if (this.earlier) Object.assign(entry, { key: this.earlier.key, id: this.earlier.id });
-    const recheck = (sight: Sight): void => {
-      if (this.verdict(sight, false).includes("submit") === pasted) return;
+    const lastLook = async (): Promise<Sight> => {
+      const sight = await observeAgain(this.sight);
+      // A turn that shows is not outwaited, since the entry describes the screen before it.
+      this.adopt(sight.screen.working ? sight : await settle(sight, this.options.queue));
+      if (this.verdict(this.sight, false).includes("submit") === pasted) return this.sight;
       throw new Failure(
         Exit.unknown,
         "submit_unconfirmed",
@@ -130,8 +120,8 @@ class Turn {
       );
     };
     Object.assign(this.fields, { actions: this.actions });
-    const delivery = { entry, text: this.text, pasted, timeout: this.options.confirm, actions: this.actions, recheck };
-    const [{ result, evidence, joined }, after] = await deliver(this.sight, delivery);
+    const delivery = { entry, text: this.text, pasted, timeout: this.options.confirm, actions: this.actions, lastLook };
+    const [{ result, evidence, joined }, after] = await deliver(delivery);
     if (joined) {
       const warning = `Someone began to type at ${this.label} in the same instant, and this went out with the text: ${joined}`;
       log.warn(warning);
