@@ -1,5 +1,6 @@
 // pm-await with the real agents.
 import { expect, setDefaultTimeout, test } from "bun:test";
+import { existsSync } from "node:fs";
 import { awaitOn, dispatch, startWait } from "../support/missions";
 import { realWorld } from "../support/real-agents";
 
@@ -72,4 +73,23 @@ test.each(["claude", "codex"])("%s: a wait outlives a crash of server and agent"
   expect(record).toMatchObject({ result: "marker", matched_line: sent.marker });
   expect(record.process.pid).not.toBe(before.process.pid);
   expect(status).toBe(0);
+});
+
+test("claude: a mission ends well though the crash came before its prompt was saved", async () => {
+  await using w = await realWorld({ session: "fleet", config: "[session]\nresume_agents_on_restore = false" });
+  const before = await spawn(w, "claude");
+  const sent = await dispatch(w, before, "[[wait go]]");
+  const wait = await startWait(w, [sent], ...QUICK);
+  const transcript = await w.until(() => JSON.parse(w.read(`${w.state}/.drover/agents/api.json`)).transcript);
+  const heading = await w.until(
+    () => existsSync(transcript) && w.read(transcript).match(/^[\s\S]*?(?=^.*"type":"user")/m),
+  );
+  await w.killServer();
+  await w.sh(`kill -9 -- -${before.process.pid}`);
+  await wait.shows(/its server is down/);
+  w.write(transcript, heading[0]);
+  w.write("repo/go", "");
+  const continued = JSON.parse(await w.must(["resume_session.sh", "api", "--continue"]));
+  expect(continued.session).not.toBe(sent.session);
+  expect(await wait.done).toMatchObject({ status: 0, record: { result: "marker", matched_line: sent.marker } });
 });

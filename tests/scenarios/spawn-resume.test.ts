@@ -136,6 +136,15 @@ test.concurrent.each(["claude", "codex", "pi"])("%s starts afresh if it never ha
   expect(lastStart(w)).toMatchObject({ pid: again.process.pid, args });
 });
 
+test.concurrent("an agent that was killed before it saved its first prompt starts afresh", async () => {
+  await using w = await world();
+  const first = await spawn(w, "--name", "api");
+  const { transcript, session } = await until(() => stored(w).transcript && stored(w));
+  await kill(w, first);
+  w.write(transcript, `${JSON.stringify({ type: "mode", mode: "normal", sessionId: session })}\n`);
+  expect(await spawn(w, "--resume", "api")).toMatchObject({ ok: true, result: "started_afresh" });
+});
+
 test.concurrent("S4: a resume that falls back to the shell fails with the screen, and a missing folder is an error", async () => {
   await using w = await world();
   mkdirSync(w.path("proj"));

@@ -1,6 +1,7 @@
 // Starts a recorded agent again, on the conversation that it was last in.
 import { existsSync, realpathSync } from "node:fs";
 import { AGENTS } from "@drover/core/agents/registry";
+import { eventsBackward } from "@drover/core/agents/transcript";
 import { failure } from "@drover/core/cli/failure";
 import type { Fields } from "@drover/core/cli/record";
 import { maskSecrets } from "@drover/core/cli/secrets";
@@ -21,14 +22,19 @@ import { Attempt } from "./undo";
 import { hasIntegration, integrationWarning, unreadableWarning } from "./warnings";
 import { namedProgram } from "./wiring";
 
-/** The session to reopen. Null if it never had a prompt, since no agent saves a conversation before one. */
+/** The session to reopen. Null if it never saved a prompt, since no agent has a conversation before one. */
 function sessionToResume({ backend, session, transcript, prompted, cwd, env }: NamedAgent): string | null {
   if (!session) return null;
-  const isSaved =
-    (transcript && existsSync(transcript)) || findTranscript(backend, session, cwd, { ...process.env, ...env });
+  const saved =
+    transcript && existsSync(transcript)
+      ? transcript
+      : findTranscript(backend, session, cwd, { ...process.env, ...env });
   // The others refuse a session that they cannot find. pi would quietly begin an empty one.
-  if (!isSaved && prompted && backend === "pi") throw failure("conversation_missing", `There is no file ${session}`);
-  return isSaved || prompted || backend === "hermes" ? session : null;
+  if (!saved && prompted && backend === "pi") throw failure("conversation_missing", `There is no file ${session}`);
+  if (prompted || backend === "hermes") return session;
+  // Claude Code makes the file a moment before it saves the first prompt, and refuses to resume one without.
+  const [newest] = saved ? eventsBackward(AGENTS[backend], saved) : [];
+  return newest ? session : null;
 }
 
 /** A lane whose workspace is gone gets it back, in its repository's group. */
