@@ -73,6 +73,20 @@ test.concurrent("D1: an eaten Enter is not pressed again at a gate that has open
   expect(await writes(w)).toHaveLength(1);
 });
 
+test.concurrent("an eaten Enter is not pressed again at a menu that has opened since", async () => {
+  await using w = await world({ standIn: true });
+  const agent = await w.agent({ backend: "codex" });
+  await w.faults.eatEnters(1);
+  const enter = await w.faults.hold("pane.send_input", { skip: 1, when: "after" });
+  const job = start(w, agent, "--text", "/cl");
+  await enter.reached();
+  await agent.keys("backspace");
+  await agent.waitFor("/clear");
+  await enter.release();
+  expect(await job.done).toMatchObject({ status: 1, record: { reason: "menu_open", composer: null } });
+  expect(agentLog(w.home, { event: "command" })).toEqual([]);
+});
+
 test.concurrent("a PAUSE stops the second Enter of a dispatch under way, and the line of --continue", async () => {
   await using w = await world({ standIn: true });
   const agent = await w.agent();
