@@ -6,7 +6,7 @@ import { failure } from "@drover/core/cli/failure";
 import type { Fields } from "@drover/core/cli/record";
 import { maskSecrets } from "@drover/core/cli/secrets";
 import { type NamedAgent, requireName } from "@drover/core/fleet/names";
-import { findTranscript } from "@drover/core/fleet/transcripts";
+import { findNamedTranscript } from "@drover/core/fleet/transcripts";
 import { type Herdr, herdrAt } from "@drover/core/herdr/client";
 import { chosenSocket } from "@drover/core/herdr/socket";
 import type { Pane } from "@drover/core/herdr/types";
@@ -23,12 +23,10 @@ import { hasIntegration, integrationWarning, unreadableWarning } from "./warning
 import { namedProgram } from "./wiring";
 
 /** The session to reopen. Null if it never saved a prompt, since no agent has a conversation before one. */
-function sessionToResume({ backend, session, transcript, prompted, cwd, env }: NamedAgent): string | null {
+function sessionToResume(named: NamedAgent): string | null {
+  const { backend, session, transcript, prompted } = named;
   if (!session) return null;
-  const saved =
-    transcript && existsSync(transcript)
-      ? transcript
-      : findTranscript(backend, session, cwd, { ...process.env, ...env });
+  const saved = transcript && existsSync(transcript) ? transcript : findNamedTranscript(backend, session, named);
   // The others refuse a session that they cannot find. pi would quietly begin an empty one.
   if (!saved && prompted && backend === "pi") throw failure("conversation_missing", `There is no file ${session}`);
   if (prompted || backend === "hermes") return session;

@@ -7,7 +7,7 @@ import { reportsGates } from "@drover/core/fleet/look";
 import type { Proved } from "@drover/core/fleet/prove";
 import { type Finding, type Goal, isReusable, Story } from "@drover/core/fleet/story";
 import type { Target } from "@drover/core/fleet/target";
-import { findTranscript } from "@drover/core/fleet/transcripts";
+import { findNamedTranscript } from "@drover/core/fleet/transcripts";
 import { ServerFault } from "@drover/core/herdr/transport";
 import { liveness } from "@drover/core/proc/identity";
 import {
@@ -230,7 +230,7 @@ export class Wait {
     const session = named?.session ?? this.tracker.target.session;
     if (!session) return;
     for (const agent of named ? [AGENTS[named.backend]] : Object.values(AGENTS)) {
-      const path = findTranscript(agent.backend, session, named?.cwd ?? null, { ...process.env, ...named?.env });
+      const path = findNamedTranscript(agent.backend, session, named);
       if (path) this.story.follow(agent, path);
     }
   }

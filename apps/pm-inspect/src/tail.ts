@@ -12,7 +12,7 @@ import { forEachTarget } from "@drover/core/fleet/pipe";
 import { findPlace, orOwnPane, type Place, placeFields } from "@drover/core/fleet/place";
 import type { Proved } from "@drover/core/fleet/prove";
 import { TARGET_FLAGS, type Target, targetWords } from "@drover/core/fleet/target";
-import { findTranscript } from "@drover/core/fleet/transcripts";
+import { findNamedTranscript } from "@drover/core/fleet/transcripts";
 import { liveTranscript, SEARCHED } from "./transcript";
 import { lastTurns, type Turn } from "./turns";
 
@@ -51,7 +51,7 @@ function ofEndedAgent(target: Target, place: Place | null, absence: Failure): So
   const agent = named ? AGENTS[named.backend] : agentFor(listed?.agent ?? "");
   const session = named ? named.session : listed?.value;
   if (!agent || !session || (target.expectSession ?? session) !== session) throw absence;
-  const path = findTranscript(agent.backend, session, named?.cwd ?? null, { ...process.env, ...named?.env });
+  const path = findNamedTranscript(agent.backend, session, named);
   if (path === null) throw absence;
   return { agent, path, live: false, warning: `${absence.message}. This is its last conversation` };
 }

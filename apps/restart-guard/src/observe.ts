@@ -9,7 +9,7 @@ import { isFields, textOrNull } from "@drover/core/cli/record";
 import { MIB } from "@drover/core/cli/text";
 import { journal, promptDigest } from "@drover/core/fleet/journal";
 import { hasBeen, type NamedAgent, readName, recordedNames } from "@drover/core/fleet/names";
-import { findTranscript } from "@drover/core/fleet/transcripts";
+import { findNamedTranscript } from "@drover/core/fleet/transcripts";
 import { liveness, statProcess } from "@drover/core/proc/identity";
 import { advanceLate, type Event, restartedSince, type Turn } from "./breaker";
 import { runsScript } from "./match/runs";
@@ -104,7 +104,7 @@ function withoutLastAbort(events: Timed[]): Timed[] {
 export function missedEvents(guard: Guard, named: NamedAgent | null, policy: Policy): Event[] {
   if (guard.hook) return unheardEvents(guard);
   if (!named?.session) return [];
-  const path = findTranscript(named.backend, named.session, named.cwd, { ...process.env, ...named.env });
+  const path = findNamedTranscript(named.backend, named.session, named);
   const recorded = path ? eventsAfter(named.backend, path, guard.read_until) : [];
   const events = named.backend === "pi" ? withoutLastAbort(recorded) : recorded;
   return events.flatMap((event) => replayed(guard.name, event, policy));

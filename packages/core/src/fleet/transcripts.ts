@@ -4,6 +4,7 @@ import { basename, join } from "node:path";
 import type { Backend } from "../agents/types";
 import { home } from "../cli/text";
 import { listFolder } from "../store/files";
+import type { NamedAgent } from "./names";
 
 export type Environment = Record<string, string | undefined>;
 
@@ -57,4 +58,9 @@ export function findTranscript(
   if (session.includes("/")) return null;
   if (backend === "claude") return claudeTranscript(session, cwd, env);
   return backend === "codex" ? codexTranscript(session, join(codexFolder(env), "sessions"), 3) : null;
+}
+
+/** The same, in the folder and with the variables that the agent was started with, where it has a name. */
+export function findNamedTranscript(backend: Backend, session: string, named?: NamedAgent | null): string | null {
+  return findTranscript(backend, session, named?.cwd ?? null, { ...process.env, ...named?.env });
 }
