@@ -3,6 +3,7 @@ import { expect, setDefaultTimeout, test } from "bun:test";
 import { existsSync } from "node:fs";
 import { awaitOn, dispatch, startWait } from "../support/missions";
 import { realWorld } from "../support/real-agents";
+import { stored } from "../support/stored";
 
 setDefaultTimeout(180_000);
 
@@ -80,7 +81,7 @@ test("claude: a mission ends well though the crash came before its prompt was sa
   const before = await spawn(w, "claude");
   const sent = await dispatch(w, before, "[[wait go]]");
   const wait = await startWait(w, [sent], ...QUICK);
-  const transcript = await w.until(() => JSON.parse(w.read(`${w.state}/.drover/agents/api.json`)).transcript);
+  const transcript = await w.until(() => stored(w).transcript);
   const heading = await w.until(
     () => existsSync(transcript) && w.read(transcript).match(/^[\s\S]*?(?=^.*"type":"user")/m),
   );

@@ -2,12 +2,12 @@
 import { describe, expect, setDefaultTimeout, test } from "bun:test";
 import { existsSync } from "node:fs";
 import { type RealWorld, realWorld } from "../support/real-agents";
+import { stored } from "../support/stored";
 import { until } from "../support/world";
 
 setDefaultTimeout(240_000);
 
 const spawn = async (w: RealWorld, ...args: string[]) => (await w.run(["agent-spawn", ...args])).record;
-const stored = (w: RealWorld) => JSON.parse(w.read(`${w.state}/.drover/agents/api.json`));
 
 /** Submits at once, with no second Enter, so it also shows that the agent could take input. */
 async function say(w: RealWorld, agent: any, text: string): Promise<void> {

@@ -13,12 +13,18 @@ async function holdLook(w, look: number) {
   return w.faults.hold("pane.read", { skip: 4 * look - 1, when: "after" });
 }
 
+/** Starts a dispatch, and holds it at the look that its verdict rests on. */
+async function startToVerdict(w, agent, ...flags) {
+  const verdict = await holdLook(w, 2);
+  const job = start(w, agent, ...flags);
+  await verdict.reached();
+  return { job, verdict };
+}
+
 test.concurrent("D2: a draft that is typed after the verdict is not sent along", async () => {
   await using w = await world({ standIn: true });
   const agent = await w.agent();
-  const verdict = await holdLook(w, 2);
-  const job = start(w, agent, "--text", "ours");
-  await verdict.reached();
+  const { job, verdict } = await startToVerdict(w, agent, "--text", "ours");
   await agent.type("half a thought");
   await agent.waitFor("half a thought");
   await verdict.release();
@@ -29,14 +35,12 @@ test.concurrent("D2: a draft that is typed after the verdict is not sent along",
 test.concurrent("a status that flickers to working after the verdict only delays the text", async () => {
   await using w = await world({ standIn: true });
   const agent = await w.agent({ backend: "codex" });
-  const verdict = await holdLook(w, 2);
-  const job = start(w, agent, "--text", "ours");
-  await verdict.reached();
+  const { job, verdict } = await startToVerdict(w, agent, "--text", "ours");
   await w.faults.forceStatus(agent, "working");
   const looks = async () => (await w.faults.requests("pane.read")).length;
   const before = await looks();
   await verdict.release();
-  await Promise.race([job.done, until(async () => (await looks()) > before + 4, "more looks")]);
+  await until(async () => !job.running || (await looks()) > before + 4, "more looks");
   expect(await writes(w)).toEqual([]);
   await w.faults.forceStatus(agent, null);
   expect(await job.done).toMatchObject({ status: 0, record: { result: "sent" } });
@@ -46,9 +50,7 @@ test.concurrent("a status that flickers to working after the verdict only delays
 test.concurrent("a turn that begins after the verdict is not typed into, and the refusal says what it saw", async () => {
   await using w = await world({ standIn: true });
   const agent = await w.agent({ backend: "codex" });
-  const verdict = await holdLook(w, 2);
-  const job = start(w, agent, "--text", "ours");
-  await verdict.reached();
+  const { job, verdict } = await startToVerdict(w, agent, "--text", "ours");
   await agent.submit("[[wait go]]");
   await agent.waitStatus("working");
   const theirs = await writes(w);
@@ -110,9 +112,7 @@ test.concurrent.each([
   const agent = await w.agent();
   await agent.submit("[[gate touch one]] [[gate touch two]]");
   await agent.waitFor("Do you want to proceed?");
-  const verdict = await holdLook(w, 2);
-  const job = start(w, agent, "--keys", "enter", "--expect", "touch one");
-  await verdict.reached();
+  const { job, verdict } = await startToVerdict(w, agent, "--keys", "enter", "--expect", "touch one");
   await w.call("pane.send_input", { pane_id: agent.pane, ...input });
   await agent.waitFor(shown);
   await verdict.release();

@@ -2,6 +2,7 @@ import { expect, setDefaultTimeout, test } from "bun:test";
 import { existsSync, mkdirSync, rmSync } from "node:fs";
 import { identify } from "../../packages/core/src/proc/identity";
 import { agentLog, prompts } from "../support/agent/log";
+import { stored } from "../support/stored";
 import { until, type World, world } from "../support/world";
 
 setDefaultTimeout(180_000);
@@ -9,7 +10,6 @@ setDefaultTimeout(180_000);
 const OFF = "[session]\nresume_agents_on_restore = false";
 const spawn = async (w: World, ...args: string[]) => (await w.run(["agent-spawn", ...args])).record;
 const lastStart = (w: World) => agentLog(w.home, { event: "start" }).at(-1) as any;
-const stored = (w: World) => JSON.parse(w.read(`${w.state}/.drover/agents/api.json`));
 
 async function turn(w: World, agent: any, text: string): Promise<void> {
   const ends = () => agentLog(w.home, { event: "end", pid: agent.process.pid }).length;
